@@ -1,0 +1,1 @@
+"""Records, the timeline function, and the stores that keep them."""

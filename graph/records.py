@@ -1,0 +1,263 @@
+"""What a store keeps.
+
+Episodes, claims, mentions and decisions are the record. Chunks, facts, entities, aliases and vectors are
+caches of them. Times are aware and in UTC. A text field that does not apply is "", so that it can be matched
+by equality in every store.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+from typing import Any, Literal
+
+EpisodeKind = Literal["message", "text", "json", "fact"]
+
+# single: the object replaces the slot's other single objects. many: it lasts until a claim ends it.
+# event: it happened, and never ends.
+Cardinality = Literal["single", "many", "event"]
+
+# How exactly the source gave a time. "said" means that it gave none, and the episode's own time stands in.
+Precision = Literal["said", "moment", "day", "week", "month", "season", "year"]
+
+# The object id of an ending that ends whatever the slot holds.
+ANY_OBJECT = "*"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """Anything stored in a graph. Its id is unique among the records of its kind there."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Episode(Record):
+    """What came in, verbatim."""
+
+    kind: EpisodeKind
+    content: str
+    at: datetime
+    recorded_at: datetime
+    sequence: int = 0  # order of arrival in the graph
+    utc_offset: int = 0  # seconds; decides what "yesterday" meant
+    role: str = ""
+    speaker: str = ""
+    thread: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def local_time(self) -> datetime:
+        return self.at.astimezone(timezone(timedelta(seconds=self.utc_offset)))
+
+    @property
+    def voice(self) -> str:
+        """Whose word this is: the speaker, or failing that the role."""
+        return self.speaker or self.role.title()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chunk(Record):
+    """A piece of an episode that is short enough to embed."""
+
+    episode: str
+    position: int
+    text: str
+    kind: EpisodeKind
+    at: datetime
+    recorded_at: datetime
+    sequence: int
+    utc_offset: int = 0
+    role: str = ""
+    speaker: str = ""
+    thread: str = ""
+
+    @property
+    def search_text(self) -> str:
+        """The text with its speaker, so that "I" can be found under a name."""
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim(Record):
+    """One thing that an episode says."""
+
+    episode: str
+    position: int
+    subject: str
+    subject_id: str
+    relation: str
+    object: str
+    object_id: str  # an entity's id, or `name_id` of a plain value
+    text: str  # a sentence that stands alone
+    quote: str  # the passage, verbatim
+    said_at: datetime
+    valid_from: datetime  # for an ending, when the fact stops
+    recorded_at: datetime
+    valid_to: datetime | None = None
+    withdrawn_at: datetime | None = None  # when a later reading of the episode replaced it
+    cardinality: Cardinality = "many"
+    ends: bool = False
+    # It says that this is still so when said, which overrules earlier word about the time in between.
+    current: bool = False
+    # What it seems to end or replace, in words, when the extractor could not name the slot and object.
+    cue: str = ""
+    link_of: str = ""  # on an ending that was matched from a cue: the claim with that cue
+    precision: Precision = "said"
+    utc_offset: int = 0
+    speaker: str = ""
+    extractor: str = ""
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact(Record):
+    """An interval over which claims agree: true from `valid_from` until just before `valid_to`."""
+
+    subject: str
+    subject_id: str
+    relation: str
+    object: str
+    object_id: str
+    text: str
+    valid_from: datetime
+    recorded_at: datetime
+    claims: tuple[str, ...]  # earliest first; the first gives the fact its wording
+    episodes: tuple[str, ...]
+    valid_to: datetime | None = None
+    superseded_at: datetime | None = None
+    ended_by: str = ""  # a claim, or the decision that retracted it
+    cardinality: Cardinality = "many"
+    precision: Precision = "said"
+    utc_offset: int = 0
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    def holds_at(self, time: datetime) -> bool:
+        return self.valid_from <= time and (self.valid_to is None or time < self.valid_to)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mention(Record):
+    """An episode's naming of an entity."""
+
+    episode: str
+    entity: str
+    name: str
+    at: datetime
+    recorded_at: datetime
+    type: str = ""
+    key: str = ""  # the id that a JSON record gave it
+    aliases: tuple[str, ...] = ()
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entity(Record):
+    """A person, place or thing, summed up from its mentions."""
+
+    name: str
+    named_by: str  # the episode that gave the name
+    at: datetime  # of the earliest mention
+    recorded_at: datetime
+    type: str = ""
+    key: str = ""
+    aliases: tuple[str, ...] = ()
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def search_text(self) -> str:
+        return ", ".join((self.name, *self.aliases))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Alias(Record):
+    """Finds an entity by `name_id` of one of its names."""
+
+    name_id: str
+    entity: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision(Record):
+    """A dated ruling that the timeline function reads beside the claims.
+
+    | kind        | subject    | target                                                            |
+    | merge       | entity id  | the entity that it becomes part of                                |
+    | synonym     | relation   | the relation that it means                                        |
+    | cardinality | relation   | "single" or "many"                                                |
+    | retraction  | entity id  | object id; `relation`, `episodes` and `extractors` say whose claims |
+    """
+
+    kind: Literal["merge", "synonym", "cardinality", "retraction"]
+    subject: str
+    target: str
+    recorded_at: datetime
+    undone_at: datetime | None = None
+    relation: str = ""
+    episodes: tuple[str, ...] = ()
+    extractors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reliance(Record):
+    """A claim of `episode` drew on `source`, for a name or for a fact to end, and must go when it goes."""
+
+    source: str
+    episode: str
+    claim: str
+
+
+VectorScope = Literal["chunk", "claim", "entity"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Vector(Record):
+    """One embedder's int8 vector for a chunk, an asserting claim or an entity."""
+
+    embedder: str
+    scope: VectorScope
+    owner: str
+    data: bytes
+
+
+JobState = Literal["new", "embedded", "done", "failed"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Job(Record):
+    """Where the episode with this id stands in the queue."""
+
+    sequence: int
+    state: JobState = "new"
+    tried: bool = False  # a batch with it was begun, so if it is still waiting that batch went wrong
+    attempts: int = 0  # solo attempts, counted when claimed
+    error: str = ""
+    reading: int = 0  # how many extractors have read it in turn
+    extractor: str = ""
+    read_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lease(Record):
+    """One worker's hold on a graph. `until` is wall-clock time, whatever clock `Memory` was given."""
+
+    owner: str
+    until: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note(Record):
+    """A small named document about the graph, such as its ontology or its usage counts."""
+
+    value: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change(Record):
+    """The ids that one revision put or removed, by name of record kind."""
+
+    revision: int
+    touched: dict[str, Any]
+
+
+KINDS: tuple[type[Record], ...] = (
+    Episode, Chunk, Claim, Fact, Mention, Entity, Alias, Decision, Reliance, Vector, Job, Lease, Note, Change,
+)  # fmt: skip

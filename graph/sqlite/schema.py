@@ -1,0 +1,29 @@
+"""Numbered, append-only migrations. A file's format version is the number of them that it has had."""
+
+import sqlite3
+from importlib.resources import files
+
+from hitherto.errors import ConfigurationError
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda script: script.name)
+    if _version(connection, len(scripts)) == len(scripts):
+        return
+    with connection:
+        # Another process may be opening the same new file: look again while holding the write lock.
+        connection.execute("BEGIN IMMEDIATE")
+        for script in scripts[_version(connection, len(scripts)) :]:
+            # executescript would commit first, and so let go of the lock.
+            for statement in script.read_text(encoding="utf-8").split(";\n"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(scripts)}")
+
+
+def _version(connection: sqlite3.Connection, newest: int) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        raise ConfigurationError(
+            f"this store has format {version}, and this release reads up to {newest}: upgrade Hitherto"
+        )
+    return version

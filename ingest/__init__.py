@@ -1,0 +1,1 @@
+"""Episodes to claims, entities and facts; the worker."""

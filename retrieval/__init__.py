@@ -1,0 +1,1 @@
+"""The in-memory index, ranking, and the context block."""
