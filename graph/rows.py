@@ -38,7 +38,7 @@ def encode(value: Any) -> Any:
 
 
 @cache
-def columns(kind: type[Record]) -> tuple[str, ...]:
+def columns(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 
@@ -55,7 +55,7 @@ def from_row(kind: type[R], row: Sequence[Any]) -> R:
 
 
 @cache
-def _decoders(kind: type[Record]) -> list[tuple[str, Callable[[Any], Any]]]:
+def _decoders(kind: type) -> list[tuple[str, Callable[[Any], Any]]]:
     found = ((field.name, _decoder(field.type)) for field in fields(kind))
     return [(name, decode) for name, decode in found if decode]
 

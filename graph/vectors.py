@@ -9,7 +9,8 @@ from hitherto.graph.records import Vector, VectorScope
 
 def quantise(vector: NDArray[np.float32]) -> NDArray[np.int8]:
     """Scale to the full int8 range. Only the direction is kept, which is all that a cosine needs."""
-    return np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-12))).astype(np.int8)
+    scale = 127 / max(float(np.abs(vector).max()), 1e-12)
+    return np.asarray(np.rint(vector * scale), dtype=np.int8)
 
 
 def vector_record(embedder: str, scope: VectorScope, owner: str, vector: NDArray[np.float32]) -> Vector:
