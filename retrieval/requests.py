@@ -1,0 +1,84 @@
+"""What a caller may ask. These are also the HTTP bodies."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+
+from hitherto.retrieval.recipes import Recipe, RecipeName
+
+Scope = Literal["facts", "episodes", "entities", "threads", "observations", "communities"]
+
+
+def _aware(time: datetime) -> datetime:
+    if not 2 <= time.year <= 9998:
+        raise ValueError("the year must be from 2 to 9998")
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_aware)]
+Label = Annotated[str, Field(max_length=1000)]
+Labels = Annotated[list[Label], Field(max_length=1000)]
+# Told apart first, so that a mistake in one form is not also reported as a failure to be the other.
+RecipeChoice = Annotated[
+    Annotated[RecipeName, Tag("name")] | Annotated[Recipe, Tag("pipeline")],
+    Discriminator(lambda value: "name" if isinstance(value, str) else "pipeline"),
+]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class TimeRange(_Strict):
+    """From `since` until just before `until`. A time that is not set, such as an open end, is in no range."""
+
+    since: Time | None = None
+    until: Time | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "TimeRange":
+        if self.since and self.until and self.until < self.since:
+            raise ValueError("until is before since")
+        return self
+
+
+class Filters(_Strict):
+    """A hit must pass every filter that is set. Within a list, any value will do."""
+
+    entity_types: Labels | None = None
+    relations: Labels | None = None
+    threads: Labels | None = None
+    metadata: dict[str, Any] | None = Field(None, max_length=100, description="Fields of a source episode.")
+    valid_from: TimeRange | None = Field(None, description="For an episode or entity, its own time.")
+    valid_to: TimeRange | None = None
+    recorded_at: TimeRange | None = None
+    superseded_at: TimeRange | None = None
+
+
+class Request(_Strict):
+    """What a search and a context block have in common."""
+
+    query: str = Field(max_length=100_000, description="Plain text. Nothing in it is syntax.")
+    as_of: Time | None = Field(None, description="What was true then. Default: `known_at`, or else now.")
+    known_at: Time | None = Field(None, description="Use only what had been recorded by then.")
+    include_ended: bool = Field(False, description="Also facts that had ended by `as_of`.")
+    recipe: RecipeChoice | None = Field(None, description="A name or a pipeline. Default: the server's.")
+    filters: Filters | None = None
+    graphs: list[Label] = Field(default_factory=list, max_length=16, description="Further graphs to search.")
+    speaker: Label | None = Field(None, description='Who "I" is. Default: whoever has the role "user".')
+    origins: Labels = Field(
+        default_factory=list,
+        description="Entities, by name or id, where the graph method starts. Default: the latest episodes'.",
+    )
+    centre: Label | None = Field(None, description="The entity, by name or id, for the distance reranker.")
+
+
+class SearchRequest(Request):
+    scope: Scope = "facts"
+    limit: int = Field(10, ge=1, le=1000)
+    explain: bool = Field(False, description="Give each signal's share of each hit's score.")
+
+
+class ContextRequest(Request):
+    max_characters: int = Field(4000, ge=0, le=1_000_000)

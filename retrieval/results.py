@@ -1,0 +1,51 @@
+"""What a caller gets back."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from hitherto.graph.records import Precision
+
+
+class Hit(BaseModel):
+    """A fact, an episode or an entity. A field that does not apply to its kind is None."""
+
+    id: str
+    text: str
+    score: float = Field(description="Orders the hits of one search; not comparable between searches.")
+    episodes: list[str] = Field(description="The episodes that it comes from.")
+    graph: str = Field("", description="The name of the graph that holds it.")
+    speaker: str | None = None
+    quote: str | None = Field(None, description="A fact's source passage; an episode's best passage.")
+    recorded_at: datetime | None = None
+
+    subject: str | None = None
+    relation: str | None = None
+    object: str | None = None
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    superseded_at: datetime | None = None
+    precision: Precision | None = Field(None, description="How exactly the source gave `valid_from`.")
+
+    at: datetime | None = Field(None, description="An episode's time; an entity's first mention.")
+    thread: str | None = None
+    type: str | None = Field(None, description="An entity's type; an episode's kind.")
+
+    explanation: dict[str, float] | None = Field(None, description="By signal; the parts add up to `score`.")
+
+
+class _Answer(BaseModel):
+    abstain: bool = Field(False, description="Nothing that is known seems to bear on the query.")
+    confidence: float = Field(0.0, description="From 0 to 1: what `abstain` is decided by.")
+    degraded: list[str] = Field(default_factory=list, description="Models that could not answer this time.")
+
+
+class Results(_Answer):
+    hits: list[Hit]
+
+
+class Context(_Answer):
+    text: str = Field(description="The block, ready for a prompt. Empty if nothing is known or nothing fits.")
+    facts: list[str] = Field(default_factory=list, description="The ids of the facts in it.")
+    episodes: list[str] = Field(default_factory=list, description="The ids of the episodes in it.")
+    entities: list[str] = Field(default_factory=list, description="The ids of the entities in it.")
