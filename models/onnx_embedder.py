@@ -1,47 +1,36 @@
 """The default embedder: a small int8 model on ONNX Runtime."""
 
-import threading
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
+from hitherto.errors import ConfigurationError
+from hitherto.models.files import declared_pooling
+from hitherto.models.onnx_model import OnnxModel, spread
+from hitherto.models.parts import BaseEmbedder, Lazy, default_threads
 from hitherto.models.protocols import Floats
+from hitherto.models.spec import Pooling, Spec
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-class OnnxEmbedder:
-    def __init__(self, model: str = DEFAULT_MODEL) -> None:
-        self.name = model
-        self._lock = threading.Lock()
-        self._parts: tuple[Any, Any] | None = None
+class OnnxEmbedder(BaseEmbedder):
+    def __init__(self, spec: Spec | None = None) -> None:
+        super().__init__(spec or Spec(backend="onnx", model=DEFAULT_MODEL))
+        self._loaded = Lazy(self._load)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        # An int8 model's output depends on what shares its batch, so each text goes alone.
-        return np.array([self.embed_query(text) for text in texts], dtype=np.float32)
+    def _load(self) -> tuple[OnnxModel, Pooling]:
+        model = OnnxModel(self._spec, self._usage.max_tokens)
+        if model.run("a").ndim != 2:
+            raise ConfigurationError(f"{self._spec.model} is not an embedder: it gives no vector per token.")
+        return model, self._usage.pooling or declared_pooling(self._spec.model)
 
-    def embed_query(self, text: str) -> Floats:
-        session, tokenizer = self._load()
-        ids = np.array([tokenizer.encode(text).ids])
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        vector: Floats = session.run(None, feed)[0][0].mean(axis=0)
-        return vector / np.linalg.norm(vector)
+    def _encode(self, texts: list[str]) -> Floats:
+        self._loaded()  # here, so that a failed download is not tried again for each text
+        return np.stack(spread(self._encode_one, texts, self._spec.threads or default_threads()))
 
-    def _load(self) -> tuple[Any, Any]:
-        with self._lock:
-            if self._parts is None:
-                import onnxruntime
-                from huggingface_hub import hf_hub_download
-                from tokenizers import Tokenizer
-
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = 1
-                session = onnxruntime.InferenceSession(
-                    hf_hub_download(self.name, "onnx/model_quantized.onnx"), options
-                )
-                tokenizer = Tokenizer.from_file(hf_hub_download(self.name, "tokenizer.json"))
-                tokenizer.no_padding()
-                tokenizer.enable_truncation(256)
-                self._parts = session, tokenizer
-            return self._parts
+    def _encode_one(self, text: str) -> Floats:
+        model, pooling = self._loaded()
+        tokens = model.run(text)
+        if pooling == "mean":
+            total: Floats = tokens.sum(axis=0, dtype=np.float32)  # it is scaled to unit length next
+            return total
+        return np.array(tokens[0 if pooling == "cls" else -1], dtype=np.float32)

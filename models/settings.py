@@ -1,0 +1,54 @@
+"""Which embedder and reranker to use. Making one does no I/O."""
+
+from pydantic import BaseModel, SecretStr, ValidationInfo, field_validator
+
+from hitherto.models.onnx_embedder import DEFAULT_MODEL, OnnxEmbedder
+from hitherto.models.onnx_reranker import OnnxReranker
+from hitherto.models.protocols import Embedder, Reranker
+from hitherto.models.spec import parse
+
+
+class ModelSettings(BaseModel):
+    """Each model is a string, `BACKEND:MODEL[@URL][?option=value]`; see docs/models.md."""
+
+    embedder: str = f"onnx:{DEFAULT_MODEL}"
+    embedder_key: SecretStr | None = None
+    previous_embedder: str | None = None
+    """The model that graphs are being moved from. It answers for those that have not moved yet."""
+    previous_embedder_key: SecretStr | None = None
+    reranker: str | None = None
+    reranker_key: SecretStr | None = None
+
+    @field_validator("embedder")
+    @classmethod
+    def _check_embedder(cls, text: str) -> str:
+        parse(text, "embedder")
+        return text
+
+    @field_validator("previous_embedder", "reranker")
+    @classmethod
+    def _check_optional_model(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if not text:  # an empty variable is how a chart or a compose file leaves one unset
+            return None
+        parse(text, "reranker" if info.field_name == "reranker" else "embedder")
+        return text
+
+
+def make_embedder(settings: ModelSettings) -> Embedder:
+    return _embedder(settings.embedder, settings.embedder_key)
+
+
+def make_previous_embedder(settings: ModelSettings) -> Embedder | None:
+    if not settings.previous_embedder:
+        return None
+    return _embedder(settings.previous_embedder, settings.previous_embedder_key)
+
+
+def make_reranker(settings: ModelSettings) -> Reranker | None:
+    if not settings.reranker:
+        return None
+    return OnnxReranker(parse(settings.reranker, "reranker"))
+
+
+def _embedder(text: str, key: SecretStr | None) -> Embedder:
+    return OnnxEmbedder(parse(text, "embedder"))
