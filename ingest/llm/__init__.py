@@ -1,0 +1,1 @@
+"""Reads episodes with a language model."""
