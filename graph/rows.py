@@ -7,16 +7,17 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 from hitherto.graph.records import Record
 
 R = TypeVar("R", bound=Record)
 Row = tuple[Any, ...]
+_Decode = Callable[[Any], Any]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_DECODERS: dict[type[Record], list[tuple[str, _Decode]]] = {}
 
 
 def to_micros(time: datetime) -> int:
@@ -37,9 +38,8 @@ def encode(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else value
 
 
-@cache
-def columns(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+def columns(kind: type[Record]) -> tuple[str, ...]:
+    return tuple(kind.__dataclass_fields__)
 
 
 def to_row(record: Record) -> Row:
@@ -54,13 +54,14 @@ def from_row(kind: type[R], row: Sequence[Any]) -> R:
     return kind(**values)
 
 
-@cache
-def _decoders(kind: type) -> list[tuple[str, Callable[[Any], Any]]]:
-    found = ((field.name, _decoder(field.type)) for field in fields(kind))
-    return [(name, decode) for name, decode in found if decode]
+def _decoders(kind: type[Record]) -> list[tuple[str, _Decode]]:
+    if kind not in _DECODERS:
+        found = ((field.name, _decoder(field.type)) for field in fields(kind))
+        _DECODERS[kind] = [(name, decode) for name, decode in found if decode]
+    return _DECODERS[kind]
 
 
-def _decoder(hint: Any) -> Callable[[Any], Any] | None:
+def _decoder(hint: Any) -> _Decode | None:
     if datetime in (hint, *get_args(hint)):
         return from_micros
     if get_origin(hint) is tuple:

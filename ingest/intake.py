@@ -1,0 +1,28 @@
+"""Stores episodes and queues them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hitherto.errors import Conflict
+from hitherto.graph.records import Episode, Job
+from hitherto.graph.store import Writer
+from hitherto.ingest.chunks import chunk_episode
+
+
+def accept(writer: Writer, episodes: Sequence[Episode]) -> list[Episode]:
+    """Store the episodes that are new, and return them. They can be found by keyword at once."""
+    seen = writer.by_id(Episode, (episode.id for episode in episodes))
+    last = writer.rows(Job, ["sequence"], order="-sequence", limit=1)
+    sequence = last[0][0] if last else 0
+    new = []
+    for episode in episodes:
+        if episode.id not in seen:
+            sequence += 1
+            seen[episode.id] = replace(episode, sequence=sequence)
+            new.append(seen[episode.id])
+        elif (seen[episode.id].kind, seen[episode.id].content) != (episode.kind, episode.content):
+            raise Conflict(f"id: {episode.id} is already an episode with other content")
+    writer.put(new)
+    writer.put(chunk for episode in new for chunk in chunk_episode(episode))
+    writer.put(Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new)
+    return new
