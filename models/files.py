@@ -49,6 +49,21 @@ def read_json(path: Path) -> Any:
         raise ConfigurationError(f"Cannot read {path}: {error}") from error
 
 
+def load_tokenizer(model: str, max_tokens: int) -> Any:
+    from tokenizers import Tokenizer
+
+    path = require(model, "tokenizer.json")
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # it raises nothing narrower
+        raise ConfigurationError(f"Cannot read {path}: {error}") from error
+    # The file carries its own padding and truncation, often to 128 tokens.
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    tokenizer.encode_special_tokens = True  # "[SEP]" in someone's message is only text
+    return tokenizer
+
+
 def declared_pooling(model: str) -> Pooling:
     """From a sentence-transformers model's files. A guess would give poor vectors and no error."""
     listing = find(model, "modules.json")
@@ -84,22 +99,18 @@ def _download(model: str, name: str) -> Path | None:
     try:
         return Path(str(hf_hub_download(model, name)))
     except Exception as error:  # the client's errors differ between releases, and so does its HTTP library
-        if refused(error):
+        if _refused(error):
             return None
-        raise unreachable(model, error) from error
+        raise Unavailable(
+            f"{model} is not cached and could not be downloaded ({type(error).__name__}). Connect once, "
+            "copy a filled cache to HF_HOME, or name a folder that holds the model."
+        ) from error
 
 
-def refused(error: BaseException | None) -> bool:
+def _refused(error: BaseException | None) -> bool:
     """Whether the hub answered that there is no such thing, or none for us."""
     while error is not None:
         if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
             return True
         error = error.__cause__
     return False
-
-
-def unreachable(model: str, error: Exception) -> Unavailable:
-    return Unavailable(
-        f"{model} is not cached and could not be downloaded ({type(error).__name__}). Connect once, "
-        "copy a filled cache to HF_HOME, or name a folder that holds the model."
-    )

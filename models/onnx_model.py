@@ -32,22 +32,17 @@ class OnnxModel:
 
     def __init__(self, spec: Spec, max_tokens: int) -> None:
         graph = files.require(spec.model, *([spec.file] if spec.file else _FILES))
-        vocabulary = files.require(spec.model, "tokenizer.json")
+        self._tokenizer = files.load_tokenizer(spec.model, max_tokens)
         files.silence_telemetry()
         import onnxruntime
-        from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()  # in case the application imported it first
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(vocabulary))
-        except Exception as error:  # neither library's errors have a narrower base
+        except Exception as error:  # its errors have no narrower base
             raise ConfigurationError(f"Cannot load {spec.model}: {error}") from error
-        # A tokenizer file carries its own padding and truncation, often to 128 tokens.
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(max_tokens)
 
         inputs = {each.name for each in self._session.get_inputs()}
         if unknown := sorted(inputs - _INPUTS):
@@ -55,6 +50,15 @@ class OnnxModel:
         self._masked, self._typed = "attention_mask" in inputs, "token_type_ids" in inputs
         self._outputs = [self._session.get_outputs()[0].name]
         self._ones = np.ones((1, max_tokens), dtype=np.int64)
+        if spec.max_tokens:
+            self._try_longest(spec.model, max_tokens)
+
+    def _try_longest(self, model: str, max_tokens: int) -> None:
+        """Fail now, and not on the first long text."""
+        try:
+            self.run("a " * max_tokens)
+        except Exception as error:
+            raise ConfigurationError(f"{model} cannot read {max_tokens} tokens. Lower max_tokens.") from error
 
     def run(self, text: str, pair: str | None = None) -> Floats:
         """The model's first output for one text, or one pair."""

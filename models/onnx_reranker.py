@@ -7,7 +7,7 @@ import numpy as np
 
 from hitherto.errors import ConfigurationError
 from hitherto.models.onnx_model import OnnxModel, spread
-from hitherto.models.parts import Lazy, default_threads, readable
+from hitherto.models.parts import Lazy, default_threads, readable, relevance
 from hitherto.models.protocols import Floats
 from hitherto.models.spec import Spec
 
@@ -31,8 +31,3 @@ class OnnxReranker:
         if model.run("a", "a").shape not in ((1,), (2,)):
             raise ConfigurationError(f"{self._spec.model} is not a reranker: it gives no score for a pair.")
         return model
-
-
-def relevance(logits: Floats) -> Floats:
-    """A classifier has one output, or two: irrelevant, then relevant."""
-    return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]

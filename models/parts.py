@@ -28,11 +28,16 @@ class Lazy(Generic[T]):
         self._value: T | None = None
 
     def __call__(self) -> T:
-        if self._value is None:
+        value = self._value
+        if value is None:
             with self._lock:
-                if self._value is None:
-                    self._value = self._load()
-        return self._value
+                value = self._value
+                if value is None:
+                    value = self._value = self._load()
+        return value
+
+    def forget(self) -> None:
+        self._value = None
 
 
 def readable(text: str, max_tokens: int) -> str:
@@ -43,6 +48,11 @@ def readable(text: str, max_tokens: int) -> str:
 def default_threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(4, cores or 1)
+
+
+def relevance(logits: Floats) -> Floats:
+    """A cross-encoder has one output, or two: irrelevant, then relevant."""
+    return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
 
 
 class BaseEmbedder(ABC):

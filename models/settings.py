@@ -4,8 +4,12 @@ from pydantic import BaseModel, SecretStr, ValidationInfo, field_validator
 
 from hitherto.models.onnx_embedder import DEFAULT_MODEL, OnnxEmbedder
 from hitherto.models.onnx_reranker import OnnxReranker
+from hitherto.models.openai_embedder import OpenAIEmbedder
 from hitherto.models.protocols import Embedder, Reranker
 from hitherto.models.spec import parse
+from hitherto.models.tei import TeiEmbedder, TeiReranker
+from hitherto.models.torch_embedder import TorchEmbedder
+from hitherto.models.torch_reranker import TorchReranker
 
 
 class ModelSettings(BaseModel):
@@ -47,8 +51,18 @@ def make_previous_embedder(settings: ModelSettings) -> Embedder | None:
 def make_reranker(settings: ModelSettings) -> Reranker | None:
     if not settings.reranker:
         return None
-    return OnnxReranker(parse(settings.reranker, "reranker"))
+    spec = parse(settings.reranker, "reranker")
+    if spec.backend == "tei":
+        return TeiReranker(spec, _reveal(settings.reranker_key))
+    return OnnxReranker(spec) if spec.backend == "onnx" else TorchReranker(spec)
 
 
 def _embedder(text: str, key: SecretStr | None) -> Embedder:
-    return OnnxEmbedder(parse(text, "embedder"))
+    spec = parse(text, "embedder")
+    if spec.url:
+        return (TeiEmbedder if spec.backend == "tei" else OpenAIEmbedder)(spec, _reveal(key))
+    return OnnxEmbedder(spec) if spec.backend == "onnx" else TorchEmbedder(spec)
+
+
+def _reveal(key: SecretStr | None) -> str | None:
+    return key.get_secret_value().strip() if key else None  # a secret made from a file ends in a line break
