@@ -26,11 +26,19 @@ def export_reranker(model: str, folder: Path) -> None:
     (folder / "onnx").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         exact, small = Path(scratch, "exact.onnx"), Path(scratch, "small.onnx")
+        _skip_unread_tokens(source.module)
         _trace(source, exact)
         # Seven-bit weights, because eight can overflow on x86 processors that lack VNNI.
         quantize_dynamic(exact, small, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
         shutil.copyfile(files.require(model, "tokenizer.json"), folder / "tokenizer.json")
         small.replace(folder / "onnx" / "model_quantized.onnx")  # last, so that half an export never loads
+
+
+def _skip_unread_tokens(module: Any) -> None:
+    """These classifiers read the first token alone, so the last layer need not finish the others."""
+    if module.config.model_type in ("bert", "roberta", "xlm-roberta", "electra"):
+        after_attention = module.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))
 
 
 def _trace(source: TorchModel, path: Path) -> None:

@@ -40,7 +40,10 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            # On a CPU that fused kernel is slower than the two that it replaces.
+            self._session = onnxruntime.InferenceSession(
+                graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+            )
         except Exception as error:  # its errors have no narrower base
             raise ConfigurationError(f"Cannot load {spec.model}: {error}") from error
 

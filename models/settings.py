@@ -2,6 +2,9 @@
 
 from pydantic import BaseModel, SecretStr, ValidationInfo, field_validator
 
+from hitherto.errors import ConfigurationError
+from hitherto.models.language import LanguageSettings, make_language_model
+from hitherto.models.language_reranker import LlmReranker
 from hitherto.models.onnx_embedder import DEFAULT_MODEL, OnnxEmbedder
 from hitherto.models.onnx_reranker import OnnxReranker
 from hitherto.models.openai_embedder import OpenAIEmbedder
@@ -10,6 +13,8 @@ from hitherto.models.spec import parse
 from hitherto.models.tei import TeiEmbedder, TeiReranker
 from hitherto.models.torch_embedder import TorchEmbedder
 from hitherto.models.torch_reranker import TorchReranker
+
+_LLM = "llm"
 
 
 class ModelSettings(BaseModel):
@@ -34,7 +39,10 @@ class ModelSettings(BaseModel):
     def _check_optional_model(cls, text: str | None, info: ValidationInfo) -> str | None:
         if not text:  # an empty variable is how a chart or a compose file leaves one unset
             return None
-        parse(text, "reranker" if info.field_name == "reranker" else "embedder")
+        if info.field_name == "previous_embedder":
+            parse(text, "embedder")
+        elif text != _LLM:
+            parse(text, "reranker")
         return text
 
 
@@ -51,10 +59,19 @@ def make_previous_embedder(settings: ModelSettings) -> Embedder | None:
 def make_reranker(settings: ModelSettings) -> Reranker | None:
     if not settings.reranker:
         return None
+    if settings.reranker == _LLM:
+        return _llm_reranker(settings)
     spec = parse(settings.reranker, "reranker")
     if spec.backend == "tei":
         return TeiReranker(spec, _reveal(settings.reranker_key))
     return OnnxReranker(spec) if spec.backend == "onnx" else TorchReranker(spec)
+
+
+def _llm_reranker(settings: ModelSettings) -> Reranker:
+    model = make_language_model(settings) if isinstance(settings, LanguageSettings) else None
+    if model is None:
+        raise ConfigurationError("HITHERTO_RERANKER=llm needs HITHERTO_LLM_URL and HITHERTO_LLM_MODEL.")
+    return LlmReranker(model)
 
 
 def _embedder(text: str, key: SecretStr | None) -> Embedder:

@@ -30,6 +30,8 @@ class TorchReranker:
 
     def _load(self) -> Reranker:
         kinds = load_config(self._spec.model).architectures or []
+        if "Qwen3ForSequenceClassification" in kinds:  # given plain pairs, its scores are close to random
+            raise ConfigurationError(f"{self._spec.model} is a conversion. Use the original Qwen3 reranker.")
         return _Judge(self._spec) if "Qwen3ForCausalLM" in kinds else _CrossEncoder(self._spec)
 
 
