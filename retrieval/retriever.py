@@ -1,17 +1,38 @@
 """Search and context blocks over a store."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from typing import Literal
 
+import numpy as np
+
+from hitherto.errors import ConfigurationError, InvalidInput, Unavailable
 from hitherto.graph.store import Store
 from hitherto.models.protocols import Embedder, Reranker
-from hitherto.retrieval.requests import ContextRequest, SearchRequest
+from hitherto.retrieval.abstention import confidence
+from hitherto.retrieval.cache import IndexCache
+from hitherto.retrieval.claim_index import ClaimIndex
+from hitherto.retrieval.context import Composer
+from hitherto.retrieval.entities import Entities
+from hitherto.retrieval.episodes import Episodes
+from hitherto.retrieval.facts import Facts
+from hitherto.retrieval.matching import Search
+from hitherto.retrieval.query import Query
+from hitherto.retrieval.ranking import Scope, fuse, shortlist, total
+from hitherto.retrieval.recipes import RECIPES, Recipe
+from hitherto.retrieval.requests import ContextRequest, Request, SearchRequest
+from hitherto.retrieval.rerank import rerank
 from hitherto.retrieval.results import Context, Results
 from hitherto.retrieval.settings import RetrievalSettings
+from hitherto.retrieval.small_indexes import EntityIndex
+
+_SURE = 0.5
 
 
 class Retriever:
+    """Safe to share between threads."""
+
     def __init__(
         self,
         store: Store,
@@ -20,15 +41,93 @@ class Retriever:
         options: RetrievalSettings,
     ) -> None:
         self._store = store
+        self._embedder_for = embedder_for
+        self._reranker = reranker
+        self._recipe = options.recipe
+        self._cache = IndexCache(store, options.index_cache_bytes)
+        self._composer = Composer(options.half_life_days)
+        self._scopes: dict[str, Scope] = {
+            "facts": Facts(options.half_life_days),
+            "episodes": Episodes(options.half_life_days),
+            "entities": Entities(options.half_life_days),
+        }
+
+    @property
+    def cached_bytes(self) -> int:
+        return self._cache.nbytes
 
     def search(self, graph_ids: Sequence[str], request: SearchRequest, now: datetime) -> Results:
-        raise NotImplementedError
+        query = self._query(request, now)
+        if (scope := self._scopes.get(request.scope)) is None:
+            return Results(hits=[], abstain=True)
+        wanted = max(request.limit, query.recipe.candidates if query.recipe.rerankers else 0)
+        with self._open(graph_ids, query) as search:
+            found = scope.find(search, wanted)
+            sure = confidence(search, scope.index, found)
+        found = rerank(found, query, self._reranker)[: request.limit]
+        for item in found:
+            item.hit.score = item.score
+            item.hit.explanation = item.parts if request.explain else None
+        hits = [item.hit for item in found]
+        return Results(hits=hits, abstain=sure < _SURE, confidence=sure, degraded=query.degraded)
 
     def context(self, graph_ids: Sequence[str], request: ContextRequest, now: datetime) -> Context:
-        raise NotImplementedError
+        query = self._query(request, now)
+        with self._open(graph_ids, query) as search:
+            material = self._composer.gather(search, request)
+        material.found = rerank(material.found, query, self._reranker)
+        block = self._composer.compose(material, query, request.max_characters)
+        return Context(
+            text=block.text(),
+            facts=block.ids("facts", "ended_facts"),
+            episodes=block.ids("episodes"),
+            entities=block.ids("entities"),
+            abstain=material.confidence < _SURE,
+            confidence=material.confidence,
+            degraded=query.degraded,
+        )
 
     def similar(self, graph_id: str, scope: Literal["claim", "entity"], text: str, limit: int) -> list[str]:
-        return []
+        """The ids of the standing claims, or the entities, that are most like the text."""
+        request = Request.model_construct(query=text)
+        query = Query(request, RECIPES["fast"], datetime.now(UTC), self._embedder_for)
+        with self._open([graph_id], query) as search:
+            match = search.match(ClaimIndex if scope == "claim" else EntityIndex, search.views[0])
+            if query.degraded:  # what is stored must not depend on an outage
+                raise Unavailable("the embedder cannot answer now")
+            index = match.index
+            scores = np.where(match.known, total(fuse(match), len(index)), -np.inf)
+            rows = shortlist(scores, index["key"], limit)
+            ids: list[str] = index["id"][
+                rows[np.lexsort((index["tie"][rows], -scores[rows]))[:limit]]
+            ].tolist()
+            return ids
 
     def forget(self, graph_id: str) -> None:
-        """Drop a graph's index."""
+        """Drop a graph's indexes."""
+        self._cache.forget(graph_id)
+
+    def _query(self, request: Request, now: datetime) -> Query:
+        chosen = request.recipe or self._recipe
+        recipe = chosen if isinstance(chosen, Recipe) else RECIPES[chosen]
+        if "cross_encoder" in recipe.rerankers and self._reranker is None:
+            raise ConfigurationError(
+                "this recipe needs a cross-encoder, and none is configured: set HITHERTO_RERANKER, "
+                'or use the recipe "balanced"'
+            )
+        if "distance" in recipe.rerankers and not request.centre:
+            raise InvalidInput("centre: the distance reranker needs an entity to measure from")
+        return Query(request, recipe, now, self._embedder_for)
+
+    @contextmanager
+    def _open(self, graph_ids: Sequence[str], query: Query) -> Iterator[Search]:
+        graphs = sorted(set(graph_ids))
+        for graph in graphs:  # the model runs before any graph is locked
+            query.vector(self._cache.last_embedder(graph) or self._embedder_of(graph))
+        with ExitStack() as stack:
+            views = {graph: stack.enter_context(self._cache.open(graph)) for graph in graphs}
+            yield Search(query, [views[graph] for graph in dict.fromkeys(graph_ids)])
+
+    def _embedder_of(self, graph: str) -> str:
+        with self._store.read(graph) as reader:
+            return reader.graph.embedder

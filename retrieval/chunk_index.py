@@ -1,0 +1,104 @@
+"""The index behind episodes. A row is a chunk."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hitherto.graph.records import Chunk
+from hitherto.graph.store import Reader
+from hitherto.retrieval.index import Columns, Index, ageing
+from hitherto.retrieval.table import TEXT, Array, keys
+from hitherto.retrieval.words import Terms, stop_words, words
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The live episodes, numbered thread by thread in order of arrival, so that neighbours are adjacent."""
+
+    episode_of: Array  # by row
+    first_row: Array  # this and the rest by episode
+    chunks: Array
+    run: Array  # numbers each stretch of episodes that are one another's context
+
+
+class ChunkIndex(Index):
+    kind = Chunk
+    vector_scope = "chunk"
+    fields = (
+        "episode",
+        "position",
+        "text",
+        "kind",
+        "at",
+        "recorded_at",
+        "sequence",
+        "role",
+        "speaker",
+        "thread",
+    )
+    types: ClassVar[Mapping[str, Any]] = {
+        **dict.fromkeys(("episode", "thread", "speaker", "role", "content_kind"), np.int64),
+        **dict.fromkeys(("at", "recorded_at", "sequence"), np.int64),
+        "episode_id": TEXT,
+        "loose": bool,  # a document or record outside any thread
+        "importance": np.float32,
+    }
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.speakers: dict[int, set[int]] = defaultdict(set)  # by a term of their name
+        self._layout: Layout | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + 32 * len(self) + 350 * len(self.speakers)
+
+    @property
+    def layout(self) -> Layout:
+        if self._layout is None:
+            self._layout = self._lay_out()
+        return self._layout
+
+    def _remove(self, ids: Collection[str]) -> None:
+        super()._remove(ids)
+        self._layout = None
+
+    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+        terms = Terms()
+        for speaker in set(read["speaker"]):
+            for term in terms.of_words(word for word in words(speaker) if word not in stop_words()):
+                self.speakers[term].add(hash(speaker.casefold()))
+        spoken, threads = keys(read["kind"]) == hash("message"), keys(read["thread"])
+        return {
+            **{name: read[name] for name in ("at", "recorded_at", "sequence")},
+            "episode_id": read["episode"],
+            "episode": keys(read["episode"]),
+            "thread": threads,
+            "speaker": keys(map(str.casefold, read["speaker"])),
+            "role": keys(read["role"]),
+            "loose": ~spoken & (threads == 0),
+            **ageing(reader, read["episode"], spoken, whole),
+        }
+
+    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
+        return [terms.of(f"{name} {text}") for name, text in zip(read["speaker"], read["text"], strict=True)]
+
+    def _lay_out(self) -> Layout:
+        rows = np.flatnonzero(self["alive"])
+        rows = rows[np.lexsort([self[name][rows] for name in ("sequence", "loose", "thread")])]
+        starts = _changes(self["episode"][rows])
+        first = rows[starts]
+        episode_of = np.zeros(len(self), np.intp)
+        episode_of[rows] = np.cumsum(starts) - 1
+        run = np.cumsum(_changes(self["thread"][first]) | self["loose"][first]) - 1
+        return Layout(episode_of, first, np.bincount(episode_of[rows]), run)
+
+
+def _changes(values: Array) -> Array:
+    changes = np.ones(len(values), bool)
+    changes[1:] = values[1:] != values[:-1]
+    return changes

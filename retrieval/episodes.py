@@ -1,0 +1,96 @@
+"""The scope of episodes."""
+
+import numpy as np
+
+from hitherto.graph.records import Chunk, Episode
+from hitherto.retrieval import filters
+from hitherto.retrieval.cache import View
+from hitherto.retrieval.chunk_index import ChunkIndex
+from hitherto.retrieval.claim_index import ClaimIndex
+from hitherto.retrieval.episode_signals import episode_signals, through_claims
+from hitherto.retrieval.matching import Search
+from hitherto.retrieval.ranking import Found, Parts, Ranked, Scope
+from hitherto.retrieval.results import Hit
+from hitherto.retrieval.table import Array, Mask, among, keys
+from hitherto.retrieval.walk import Reach
+
+
+class Episodes(Scope):
+    index = ChunkIndex
+    group = "episode"
+
+    def allowed(self, search: Search, view: View) -> Mask:
+        chunks, query, wanted = view.index(ChunkIndex), search.query, search.query.filters
+        mask: Mask = chunks["alive"] & filters.within(chunks["at"], wanted.valid_from)
+        mask &= filters.within(chunks["recorded_at"], wanted.recorded_at)
+        # With no time asked for, a sender whose clock runs ahead of ours still finds what it just wrote.
+        if query.request.as_of or query.request.known_at:
+            mask &= chunks["at"] <= query.time
+        if wanted.threads is not None:
+            mask &= among(chunks["thread"], keys(wanted.threads))
+        if wanted.metadata:
+            mask &= filters.from_sources(view, wanted, chunks["episode"])
+        if filters.asks_about_facts(wanted) or wanted.entity_types is not None:
+            claims = view.index(ClaimIndex)
+            passing = claims.known(query.known_at) & filters.fact_kinds(view, wanted, claims, view.rules())
+            mask &= among(chunks["episode"], claims["episode"][passing])
+        return mask
+
+    def nearness(self, view: View, reach: Reach) -> Array:
+        chunks, rows = view.index(ChunkIndex), np.flatnonzero(reach.claims)
+        return through_claims(chunks, view.index(ClaimIndex)["episode"][rows], reach.claims[rows])
+
+    def add_signals(self, search: Search, view: View, parts: Parts, allowed: Mask) -> None:
+        if search.query.text:
+            parts |= episode_signals(search, view, parts)
+
+    def read(self, search: Search, view: View, ranked: Ranked) -> list[Found]:
+        chunks = view.index(ChunkIndex)
+        episode_ids, chunk_ids = (
+            chunks["episode_id"][ranked.rows].tolist(),
+            chunks["id"][ranked.rows].tolist(),
+        )
+        episodes = view.reader.by_id(Episode, episode_ids)
+        counts = chunks.layout.chunks[chunks.layout.episode_of[ranked.rows]].tolist()
+        pieces = [id for id, count in zip(chunk_ids, counts, strict=True) if count > 1]
+        passages = dict(view.reader.rows(Chunk, ("id", "text"), id=pieces))
+        return [
+            _found(view, episode, passages.get(chunk_id, episode.content), *scored)
+            for episode_id, chunk_id, scored in zip(episode_ids, chunk_ids, ranked, strict=True)
+            if (episode := episodes.get(episode_id))
+        ]
+
+
+class Passages(Episodes):
+    """Chunks, perhaps several of one episode, for the context block. A long episode is never read whole."""
+
+    group = "key"
+
+    def read(self, search: Search, view: View, ranked: Ranked) -> list[Found]:
+        ids = view.index(ChunkIndex)["id"][ranked.rows].tolist()
+        chunks = view.reader.by_id(Chunk, ids)
+        found = []
+        for id, (row, parts) in zip(ids, ranked, strict=True):
+            if chunk := chunks.get(id):
+                hit = Hit(id=chunk.episode, text=chunk.text, score=0, episodes=[chunk.episode], at=chunk.at)
+                found.append(Found(hit, chunk, parts, chunk.search_text, view, row))
+        return found
+
+
+def _found(view: View, episode: Episode, passage: str, row: int, parts: dict[str, float]) -> Found:
+    hit = Hit(
+        id=episode.id,
+        text=episode.content,
+        score=0,
+        episodes=[episode.id],
+        graph=view.graph.name,
+        speaker=episode.voice,
+        quote=passage,
+        at=episode.at,
+        recorded_at=episode.recorded_at,
+        thread=episode.thread,
+        type=episode.kind,
+    )
+    return Found(
+        hit, episode, parts, f"{episode.speaker}: {passage}" if episode.speaker else passage, view, row
+    )

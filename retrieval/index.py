@@ -1,0 +1,183 @@
+"""One kind of record of one graph, as arrays that follow the store's change feed."""
+
+import json
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import simsimd
+from numpy.typing import ArrayLike
+
+from hitherto.errors import ConfigurationError
+from hitherto.graph.ids import vector_id
+from hitherto.graph.records import Episode, Record, Vector, VectorScope
+from hitherto.graph.store import Between, GraphInfo, Reader
+from hitherto.graph.vectors import quantise
+from hitherto.models.protocols import Floats
+from hitherto.retrieval.postings import Postings
+from hitherto.retrieval.table import TEXT, Array, Mask, Table, among, join, keys
+from hitherto.retrieval.words import Terms
+
+Touched = Mapping[str, Collection[str]]
+Columns = dict[str, Sequence[Any]]
+
+_BATCH = 20_000  # bounds the memory that a first load needs for Python objects
+_SOME_METADATA = Between('{"', "{#")  # as stored: any object but "{}"
+
+
+class Index(ABC):
+    """A changed record gets a new row, and its old one is marked dead."""
+
+    kind: ClassVar[type[Record]]
+    fields: ClassVar[tuple[str, ...]]
+    where: ClassVar[Mapping[str, Any]] = {}
+    types: ClassVar[Mapping[str, Any]]  # of a subclass's own columns
+    vector_scope: ClassVar[VectorScope | None] = None
+
+    def __init__(self) -> None:
+        self.seen: GraphInfo | None = None
+        self.postings = Postings()
+        self.table = Table(
+            id=TEXT,
+            key=np.int64,
+            tie=np.uint32,  # settles equal scores in the same way in every process
+            alive=bool,
+            length=np.float32,
+            scale=np.float32,  # makes the vector unit length; 0 until it has arrived
+            **self.types,
+        )
+        self._width = 0
+        self._dead = 0
+
+    def __len__(self) -> int:
+        return self.table.size
+
+    def __getitem__(self, column: str) -> Array:
+        return self.table[column]
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self.postings.nbytes
+
+    @property
+    def mostly_dead(self) -> bool:
+        return self._dead > max(len(self) // 2, 256)
+
+    def update(self, reader: Reader, touched: Touched | None) -> None:
+        """Apply changes, or with None load everything into an empty index."""
+        ids = None if touched is None else touched.get(self.kind.__name__, ())
+        if ids:
+            self._remove(ids)
+        added = self._add(reader, ids) if ids is None or ids else ()
+        if self.vector_scope and len(self):
+            self._read_vectors(reader, added, touched)
+        self.seen = reader.graph
+
+    def known(self, known_at: int | None) -> Mask:
+        """The rows that the graph held at a time; None is the present."""
+        return self["alive"] if known_at is None else self["alive"] & (self["recorded_at"] <= known_at)
+
+    def rows_of(self, ids: Collection[str]) -> Mask:
+        return among(self["key"], keys(ids)) & self["alive"]
+
+    def cosines(self, vector: Floats) -> Array:
+        """Of every row with the vector; 0 for a row that has none yet."""
+        if not self._width:
+            return np.zeros(len(self), np.float32)
+        if len(vector) != self._width:
+            raise ConfigurationError(
+                f"the embedder gives {len(vector)} dimensions, but this graph's vectors have {self._width}"
+            )
+        query = quantise(vector)
+        cosines = np.asarray(
+            simsimd.cdist(self["vector"], query[None], metric="dot", out_dtype="float32")
+        ).ravel()
+        cosines *= self["scale"]
+        cosines /= max(float(np.linalg.norm(query)), 1)
+        return cosines
+
+    def unit_vector(self, row: int) -> Array | None:
+        return self["vector"][row] * self["scale"][row] if self["scale"][row] else None
+
+    @abstractmethod
+    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+        """The subclass's own columns for new rows. `whole` says that they are all of the graph's."""
+
+    @abstractmethod
+    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]: ...
+
+    def _remove(self, ids: Collection[str]) -> None:
+        gone = self.rows_of(ids)
+        self["alive"][gone] = False
+        self._dead += int(np.count_nonzero(gone))
+
+    def _add(self, reader: Reader, ids: Collection[str] | None) -> Sequence[str]:
+        read = read_columns(reader, self.kind, ("id", *self.fields), **self.where, **only("id", ids))
+        first, count, terms = len(self), len(read["id"]), Terms()
+        if not count:
+            return ()
+        own = self._columns(reader, read, ids is None)
+        ties = [zlib.crc32(id.encode()) for id in read["id"]]
+        self.table.append(
+            count, {"id": read["id"], "key": keys(read["id"]), "tie": ties, "alive": True, **own}
+        )
+        for start in range(0, count, _BATCH):
+            texts = self._terms({name: cells[start : start + _BATCH] for name, cells in read.items()}, terms)
+            self.postings.add(first + start, texts)
+            self["length"][first + start : first + start + len(texts)] = [len(text) for text in texts]
+        return read["id"] if ids else ()
+
+    def _read_vectors(self, reader: Reader, added: Sequence[str], touched: Touched | None) -> None:
+        embedder = reader.graph.embedder
+        ids = (
+            None
+            if touched is None
+            else {*touched.get("Vector", ()), *(vector_id(embedder, id) for id in added)}
+        )
+        where = {"embedder": embedder, "scope": self.vector_scope, **only("id", ids)}
+        read = read_columns(reader, Vector, ("owner", "data"), **where)
+        if not read["owner"]:
+            return
+        if not self._width:
+            self._width = len(read["data"][0])
+            self.table.add_column("vector", np.int8, self._width)
+        rows, places = join(self["key"], keys(read["owner"]))
+        for start in range(0, len(rows), _BATCH):
+            data = b"".join([read["data"][place] for place in places[start : start + _BATCH].tolist()])
+            self._set_vectors(
+                rows[start : start + _BATCH], np.frombuffer(data, np.int8).reshape(-1, self._width)
+            )
+
+    def _set_vectors(self, rows: Array, vectors: Array) -> None:
+        self["vector"][rows] = vectors
+        squares = np.asarray(simsimd.dot(vectors, vectors)).ravel()
+        self["scale"][rows] = 1 / np.sqrt(squares.clip(min=1))
+
+
+def only(field: str, values: Collection[str] | None) -> dict[str, Any]:
+    return {} if values is None else {field: values}
+
+
+def read_columns(reader: Reader, kind: type[Record], fields: Sequence[str], /, **where: Any) -> Columns:
+    rows = reader.rows(kind, fields, **where)
+    return {field: [row[number] for row in rows] for number, field in enumerate(fields)}
+
+
+def ageing(reader: Reader, episodes: Sequence[str], spoken: ArrayLike, whole: bool) -> dict[str, Array]:
+    """Columns for the kind of content, which sets a half-life, and its importance. Metadata can give either."""
+    kinds = np.where(spoken, hash("conversation"), hash("reference"))
+    importance = np.zeros(len(episodes), np.float32)
+    where = only("id", None if whole else set(episodes))
+    stored = reader.rows(Episode, ("id", "metadata"), metadata=_SOME_METADATA, **where)
+    given = {
+        id: json.loads(text) for id, text in stored if '"content_kind"' in text or '"importance"' in text
+    }
+    for row, episode in enumerate(episodes if given else ()):
+        metadata = given.get(episode, {})
+        if isinstance(kind := metadata.get("content_kind"), str):
+            kinds[row] = hash(kind)
+        if isinstance(weight := metadata.get("importance"), int | float) and weight > 0:
+            importance[row] = min(weight, 1)
+    return {"content_kind": kinds, "importance": importance}

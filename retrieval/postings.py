@@ -1,0 +1,80 @@
+"""Which rows have which terms: sorted arrays, in a few segments that merge as they grow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from hitherto.retrieval.table import Array
+
+_GROWTH = 8  # a segment is at least this many times the size of the next
+
+
+@dataclass(frozen=True, slots=True)
+class _Segment:
+    terms: Array  # distinct and sorted
+    starts: Array  # of each term's stretch of `rows` and `counts`, and one more for the end
+    rows: Array
+    counts: Array
+
+    def entries(self) -> tuple[Array, Array, Array]:
+        return np.repeat(self.terms, np.diff(self.starts)), self.rows, self.counts
+
+
+class Postings:
+    """Nothing is ever removed: the caller masks dead rows, and so they never count in a term's frequency."""
+
+    def __init__(self) -> None:
+        self._segments: list[_Segment] = []
+
+    @property
+    def nbytes(self) -> int:
+        return sum(12 * len(segment.terms) + 5 * len(segment.rows) + 500 for segment in self._segments)
+
+    def add(self, first_row: int, texts: Sequence[Sequence[int]]) -> None:
+        """Add the terms of consecutive rows."""
+        terms = np.fromiter(chain.from_iterable(texts), np.int64)
+        if not len(terms):
+            return
+        rows = np.repeat(np.arange(first_row, first_row + len(texts)), [len(text) for text in texts])
+        self._segments.append(_count(terms, rows))
+        while len(self._segments) > 1 and len(self._segments[-2].rows) < _GROWTH * len(
+            self._segments[-1].rows
+        ):
+            self._segments[-2:] = [_merge(self._segments[-2:])]
+
+    def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
+        """For each term, its rows and how often it occurs in each."""
+        found: list[list[tuple[Array, Array]]] = [[] for _ in terms]
+        wanted = np.array(terms, np.int64)
+        for segment in self._segments:
+            places = np.searchsorted(segment.terms, wanted).clip(max=len(segment.terms) - 1)
+            for number in np.flatnonzero(segment.terms[places] == wanted).tolist():
+                stretch = slice(segment.starts[places[number]], segment.starts[places[number] + 1])
+                found[number].append((segment.rows[stretch], segment.counts[stretch]))
+        return [_joined(pieces) for pieces in found]
+
+
+def _joined(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    if not pieces:
+        return np.zeros(0, np.intp), np.zeros(0, np.float32)
+    rows, counts = zip(*pieces, strict=True)
+    return np.concatenate(rows, dtype=np.intp), np.concatenate(counts, dtype=np.float32)
+
+
+def _count(terms: Array, rows: Array) -> _Segment:
+    distinct, numbers = np.unique(terms, return_inverse=True)
+    pairs, counts = np.unique(numbers << 32 | rows, return_counts=True)
+    starts = np.searchsorted(pairs >> 32, np.arange(len(distinct) + 1))
+    return _Segment(
+        distinct, starts.astype(np.uint32), pairs.astype(np.uint32), counts.clip(max=255).astype(np.uint8)
+    )
+
+
+def _merge(segments: list[_Segment]) -> _Segment:
+    terms, rows, counts = map(np.concatenate, zip(*(segment.entries() for segment in segments), strict=True))
+    order = np.argsort(terms, kind="stable")  # two sorted runs, so this takes linear time
+    terms = terms[order]
+    starts = np.flatnonzero(np.r_[True, terms[1:] != terms[:-1], True])
+    return _Segment(terms[starts[:-1]], starts.astype(np.uint32), rows[order], counts[order])

@@ -1,0 +1,67 @@
+"""A request, read once: its terms, its times, and whom it asks about."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property
+
+from hitherto.errors import Unavailable
+from hitherto.graph.dates import find_dates
+from hitherto.graph.rows import to_micros
+from hitherto.models.protocols import Embedder, Floats
+from hitherto.retrieval.recipes import Recipe
+from hitherto.retrieval.requests import Filters, Request
+from hitherto.retrieval.table import NEVER
+from hitherto.retrieval.words import query_terms
+
+_READ = 4000  # characters; no model takes more, and a date further in is not what is asked about
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|myself)\b", re.IGNORECASE)
+_NO_FILTERS = Filters()
+
+
+class Query:
+    def __init__(
+        self, request: Request, recipe: Recipe, now: datetime, embedder_for: Callable[[str], Embedder]
+    ) -> None:
+        self.request = request
+        self.recipe = recipe
+        self.filters = request.filters or _NO_FILTERS
+        self.text = request.query.strip()[:_READ]
+        self.terms = query_terms(request.query)
+        self.as_of = request.as_of or request.known_at or now
+        self.time = to_micros(self.as_of)
+        self.known_at = to_micros(request.known_at) if request.known_at else None
+        self.degraded: list[str] = []
+        self._embedder_for = embedder_for
+        self._vectors: dict[str, Floats | None] = {}
+
+    def vector(self, embedder: str) -> Floats | None:
+        """None if the search must do without."""
+        if embedder not in self._vectors:
+            self._vectors[embedder] = self._embed(embedder)
+        return self._vectors[embedder]
+
+    @cached_property
+    def periods(self) -> list[tuple[int, int]]:
+        """The stretches of time that the query names."""
+        spans = find_dates(self.text, self.as_of)[:8]
+        return [
+            (
+                -NEVER // 2 if span.role == "until" else to_micros(span.earliest),
+                NEVER // 2 if span.role == "since" else to_micros(span.latest),
+            )
+            for span in spans
+        ]
+
+    @cached_property
+    def first_person(self) -> bool:
+        return bool(_FIRST_PERSON.search(self.text))
+
+    def _embed(self, embedder: str) -> Floats | None:
+        if "vector" not in self.recipe.methods or not self.text:
+            return None
+        try:
+            return self._embedder_for(embedder).embed_query(self.text)
+        except Unavailable:
+            self.degraded[:] = ["embedder"]
+            return None

@@ -1,0 +1,72 @@
+"""Reorders the best hits. Each reranker adds its own part to a score, so that `explain` still adds up."""
+
+import math
+
+import numpy as np
+
+from hitherto.errors import Unavailable
+from hitherto.models.protocols import Reranker
+from hitherto.retrieval.query import Query
+from hitherto.retrieval.ranking import Found
+
+_CROSS_ENCODER, _DISTANCE, _MENTIONS = 0.5, 8.0, 2.0
+
+
+def rerank(found: list[Found], query: Query, reranker: Reranker | None) -> list[Found]:
+    """Only the first `candidates` are reordered, and they stay ahead of the rest."""
+    best, rest = found[: query.recipe.candidates], found[query.recipe.candidates :]
+    for name in query.recipe.rerankers if best else ():
+        if name == "cross_encoder":
+            changes = _cross_encoder(best, query, reranker)
+        elif name == "distance":
+            changes = [_DISTANCE * item.nearness for item in best]
+        elif name == "mentions":
+            changes = [_MENTIONS * math.log2(max(item.mentions, 1)) for item in best]
+        else:
+            changes = _mmr(best, query.recipe.diversity)
+        least = min(*changes, 0)
+        for item, change in zip(best, changes, strict=True):
+            if change != least:
+                item.parts[name] = item.parts.get(name, 0) + change - least
+        best.sort(key=lambda item: -item.score)
+    return best + rest
+
+
+def _cross_encoder(found: list[Found], query: Query, reranker: Reranker | None) -> list[float]:
+    if reranker is not None and query.text:
+        try:
+            logits = reranker.score(query.text, [item.passage for item in found])
+        except Unavailable:
+            query.degraded += [] if "reranker" in query.degraded else ["reranker"]
+        else:
+            return [_CROSS_ENCODER * float(logit) for logit in logits]
+    return [0.0] * len(found)
+
+
+def _mmr(found: list[Found], diversity: float) -> list[float]:
+    """Take hits one by one; each loses by its likeness to the most similar one taken before it."""
+    scores = np.array([item.score for item in found])
+    scale = max(float(np.abs(scores).max()), 1.0)
+    likeness = _likeness(found)
+    penalties, nearest, left = np.zeros(len(found)), np.zeros(len(found)), np.ones(len(found), bool)
+    for _ in found:
+        loss = diversity * (scores + scale * nearest)
+        taken = int(np.where(left, scores - loss, -np.inf).argmax())
+        penalties[taken], left[taken] = loss[taken], False
+        nearest = np.maximum(nearest, likeness[taken])
+    return [-float(penalty) for penalty in penalties]
+
+
+def _likeness(found: list[Found]) -> np.ndarray:
+    """Cosines; 0 between hits that lack a vector, or have theirs from different embedders."""
+    likeness = np.zeros((len(found), len(found)))
+    for embedder in {item.view.graph.embedder for item in found}:
+        vectors = {
+            place: item.vector
+            for place, item in enumerate(found)
+            if item.vector is not None and item.view.graph.embedder == embedder
+        }
+        if vectors:
+            matrix = np.array(list(vectors.values()))
+            likeness[np.ix_(list(vectors), list(vectors))] = matrix @ matrix.T
+    return likeness

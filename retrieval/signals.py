@@ -1,0 +1,30 @@
+"""Signals that more than one scope uses. Each gives a number from 0 to 1 for every row."""
+
+import numpy as np
+
+from hitherto.retrieval.claim_index import ClaimIndex
+from hitherto.retrieval.table import DAY, Array
+
+_TELLING_DAYS = 7  # people tell of a thing in the days after it
+_FORETELLING_DAYS = 1
+
+
+def said_in(periods: list[tuple[int, int]], at: Array) -> Array:
+    """1 for a time within a period, and fading on either side."""
+    nearness = np.zeros(len(at), np.float32)
+    for start, end in periods:
+        early, late = (start - at) / (_FORETELLING_DAYS * DAY), (at - end) / (_TELLING_DAYS * DAY)
+        distance = np.maximum(early, late).astype(np.float32).clip(0, 30)
+        np.maximum(nearness, np.exp2(-distance), out=nearness)
+    return nearness
+
+
+def happened_in(periods: list[tuple[int, int]], claims: ClaimIndex) -> Array:
+    """For claims that name their own time: the share of it that lies in a period, or of the period in it."""
+    shares = np.zeros(len(claims), np.float32)
+    rows = np.flatnonzero(claims["about_days"])
+    first, length = claims["about"][rows], claims["about_days"][rows].astype(np.int64) * DAY
+    for start, end in periods:
+        overlap = (np.minimum(first + length, end) - np.maximum(first, start)).clip(min=0)
+        shares[rows] = np.maximum(shares[rows], np.sqrt(overlap / length))
+    return shares
