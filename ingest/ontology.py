@@ -146,7 +146,7 @@ def _overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
 
 def _named(models: _Models) -> dict[str, type[BaseModel]]:
     pairs = models.items() if isinstance(models, Mapping) else [("", model) for model in models]
-    named = {}
+    named: dict[str, type[BaseModel]] = {}
     for name, model in pairs:
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
             raise InvalidInput(f"Invalid ontology: {model!r} is not a Pydantic model class.")

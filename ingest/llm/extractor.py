@@ -1,9 +1,21 @@
-"""The extractor that reads with a language model."""
+"""The extractor that reads with a language model: one call for a batch, and at most one to settle it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from hitherto.graph.records import Episode
-from hitherto.ingest.extractor import Known, Reading
+from hitherto.ingest.extractor import Draft, Known, Name, Reading
+from hitherto.ingest.llm.calls import Caller, PieceReader
+from hitherto.ingest.llm.drafts import Drafter
+from hitherto.ingest.llm.endings import EndingQuestions
+from hitherto.ingest.llm.entities import EntityQuestions
+from hitherto.ingest.llm.likeness import Likeness
+from hitherto.ingest.llm.pieces import cut
+from hitherto.ingest.llm.prompt import is_readable
+from hitherto.ingest.llm.questions import Question, settle
+from hitherto.ingest.llm.vocabulary import NOTE, Vocabulary
+from hitherto.ingest.ontology import Ontology
 from hitherto.models.language import LanguageModel
 from hitherto.models.protocols import Embedder
 
@@ -15,6 +27,44 @@ class LlmExtractor:
         self.version = f"llm-1:{model.name}"
         self._model = model
         self._embedder = embedder
+        self._word_likeness = Likeness(embedder)  # relations and types recur from batch to batch
 
     def read(self, episodes: Sequence[Episode], known: Known) -> Reading:
-        raise NotImplementedError
+        ontology = Ontology.parse(known.note("ontology")).over(Ontology.parse(known.project_note("ontology")))
+        vocabulary = Vocabulary(known.note(NOTE), ontology)
+        caller = Caller(self._model, known)
+        pieces = (piece for episode in episodes if is_readable(episode) for piece in cut(episode))
+        findings = PieceReader(caller, known, ontology, vocabulary.commonest()).read(pieces)
+        drafter = Drafter(ontology, vocabulary, known)
+        entries = [entry for finding in findings if (entry := drafter.draft(finding))]
+        if not entries:
+            return Reading()
+
+        likeness = Likeness(self._embedder)
+        entities = EntityQuestions([entry.draft for entry in entries], known, likeness)
+        endings = EndingQuestions(entries, known, vocabulary, likeness)
+        # In order of what it costs to leave one unasked.
+        questions: list[Question[Any]] = [
+            *endings.questions(outright=True),
+            *entities.questions,
+            *vocabulary.questions(self._word_likeness),
+            *endings.questions(outright=False),
+        ]
+        if unasked := len(questions) - settle(questions, caller):
+            known.count(unasked_questions=unasked)
+        vocabulary.take_answers()
+        return Reading(
+            drafts=[_retype(entities.apply(draft), vocabulary) for draft in endings.drafts()],
+            decisions=vocabulary.decisions(episodes[-1].recorded_at),
+            notes=vocabulary.notes(),
+        )
+
+
+def _retype(draft: Draft, vocabulary: Vocabulary) -> Draft:
+    """Give each type the name that was just settled for it."""
+    subject, object = draft.subject, draft.object
+    return replace(
+        draft,
+        subject=replace(subject, type=vocabulary.type(subject.type)),
+        object=replace(object, type=vocabulary.type(object.type)) if isinstance(object, Name) else object,
+    )

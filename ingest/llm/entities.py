@@ -1,0 +1,122 @@
+"""Which entity a name means: an exact name or alias first, then likeness, if the model agrees."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from hitherto.graph.ids import fold_name
+from hitherto.graph.records import Entity
+from hitherto.ingest.extractor import Draft, Known, Name
+from hitherto.ingest.llm.likeness import Likeness
+from hitherto.ingest.llm.questions import MOST_OPTIONS, MOST_QUESTIONS, Question
+from hitherto.ingest.llm.words import FILLERS, words
+
+_ALIKE = 0.8
+_RECENT_NAMES = 60
+
+
+class EntityQuestions:
+    def __init__(self, drafts: Sequence[Draft], known: Known, likeness: Likeness) -> None:
+        self._known = known
+        self._likeness = likeness
+        self._asked: dict[tuple[str, str], Question[Entity | Name]] = {}
+        self._shared: set[str] = set()  # names that several known entities answer to
+        new: dict[str, tuple[Name, str]] = {}
+        for name, draft in _names(drafts):
+            folded = fold_name(name.text)
+            if name.key or folded in new or len(self._asked) == MOST_QUESTIONS:
+                continue
+            options: list[tuple[str, Entity | Name]] = []
+            if len(exact := known.entities(name.text)) > 1:
+                self._shared.add(folded)
+                options += [(self._describe(entity), entity) for entity in exact[:MOST_OPTIONS]]
+            elif not exact:
+                options += [(self._describe(entity), entity) for entity in self._like_known(name)]
+                recent = list(new.values())[-_RECENT_NAMES:]
+                options += [(text, other) for other, text in recent if _may_be(name, other.text, other.type)]
+                new[folded] = name, _label(name.text, name.type, draft.text)
+            if options:
+                about = _label(name.text, name.type, draft.text)
+                self._asked.setdefault(
+                    self._key(name, draft), Question("entity", about, options[:MOST_OPTIONS])
+                )
+
+    @property
+    def questions(self) -> list[Question[Entity | Name]]:
+        return list(self._asked.values())
+
+    def apply(self, draft: Draft) -> Draft:
+        object = self._settled(draft.object, draft) if isinstance(draft.object, Name) else draft.object
+        return replace(draft, subject=self._settled(draft.subject, draft), object=object)
+
+    def _key(self, name: Name, draft: Draft) -> tuple[str, str]:
+        """A name that is shared is settled for each episode."""
+        folded = fold_name(name.text)
+        return folded, draft.episode if folded in self._shared else ""
+
+    def _settled(self, name: Name, draft: Draft) -> Name:
+        question = self._asked.get(self._key(name, draft))
+        meant = question.only_choice if question and not name.key else None
+        if isinstance(meant, Entity):
+            return replace(name, entity=meant.id)
+        if isinstance(meant, Name):  # one that came earlier in the batch
+            return self._settled(replace(name, text=meant.text, aliases=(name.text, *name.aliases)), draft)
+        return name
+
+    def _like_known(self, name: Name) -> list[Entity]:
+        # Look-ups by spelling find what an embedder misses, such as an acronym.
+        parts = [word for word in words(name.text) if word not in FILLERS]
+        spellings = [*name.aliases, *parts[:4], "".join(word[0] for word in parts)]
+        found = [entity for text in spellings if len(text) > 1 for entity in self._known.entities(text)]
+        found += self._known.similar_entities(name.text, 8)
+        candidates = [e for e in {e.id: e for e in found}.values() if not _differ(name, e.name, e.type)]
+        scores = self._likeness.between(name.text, [entity.name for entity in candidates])
+        return [
+            entity
+            for entity, score in zip(candidates, scores, strict=True)
+            if score >= _ALIKE
+            or any(_may_be(name, text, entity.type) for text in (entity.name, *entity.aliases))
+        ][:MOST_OPTIONS]
+
+    def _describe(self, entity: Entity) -> str:
+        facts = self._known.similar_facts(entity.name, 10)
+        texts = [fact.text for fact in facts if entity.id in (fact.subject_id, fact.object_id)]
+        return _label(entity.name, entity.type, " ".join(texts[:2]))
+
+
+def _names(drafts: Sequence[Draft]) -> Iterator[tuple[Name, Draft]]:
+    return (
+        (end, draft) for draft in drafts for end in (draft.subject, draft.object) if isinstance(end, Name)
+    )
+
+
+def _label(name: str, type: str, context: str) -> str:
+    return ": ".join(filter(None, [f"{name} ({type})" if type else name, context]))
+
+
+def _differ(name: Name, other: str, type: str) -> bool:
+    """Differences that no model may overrule: Locker 417 is not Locker 418, nor Mia's dog Mia."""
+    ours, theirs = words(name.text), words(other)
+    return (
+        [word for word in ours if word.isdigit()] != [word for word in theirs if word.isdigit()]
+        or bool(name.type and type and (name.type.lower() == "person") != (type.lower() == "person"))
+        or ours[: len(theirs) + 1] == [*theirs, "s"]
+        or theirs[: len(ours) + 1] == [*ours, "s"]
+    )
+
+
+def _may_be(name: Name, other: str, type: str) -> bool:
+    if _differ(name, other, type):
+        return False
+    theirs = [word for word in words(other) if word not in FILLERS]
+    spellings = ([word for word in words(text) if word not in FILLERS] for text in (name.text, *name.aliases))
+    return any(_resemble(ours, theirs) for ours in spellings if ours and theirs)
+
+
+def _resemble(ours: list[str], theirs: list[str]) -> bool:
+    short, long = sorted((ours, theirs), key=lambda parts: len("".join(parts)))
+    return (
+        all(any(word == part or (len(part) > 2 and word.startswith(part)) for word in long) for part in short)
+        or "".join(short) == "".join(word[0] for word in long)
+        or SequenceMatcher(None, "".join(short), "".join(long)).ratio() >= 0.85
+    )
