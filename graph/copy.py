@@ -42,10 +42,10 @@ def _needs_copy(source: Store, target: Store, graph: GraphInfo) -> bool:
         if existing is None:
             return True
         with target.read(existing.id) as copy:
-            if _replaceable(copy, graph):
-                return True
             if _counts(copy) == _counts(original) and _digest(copy) == _digest(original):
                 return False
+            if _replaceable(copy, graph):
+                return True
     raise Conflict(f"the target has a different {_name(graph)}: delete it there, or use an empty target")
 
 

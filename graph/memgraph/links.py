@@ -71,9 +71,9 @@ class Linker:
         if not pairs:
             return True
         [[made]] = self._run(
-            f"UNWIND $pairs AS pair WITH pair[0] AS source, pair[1] AS target "
-            f"MATCH {node('a', link.source, id='source')} WITH a, target "
-            f"MATCH {node('b', link.target, id='target')} CREATE (a)-[:{link.name}]->(b) RETURN count(*)",
+            f"UNWIND $pairs AS pair WITH pair[0] AS a_id, pair[1] AS b_id "
+            f"MATCH {node('a', link.source, id='a_id')} WITH a, b_id "
+            f"MATCH {node('b', link.target, id='b_id')} CREATE (a)-[:{link.name}]->(b) RETURN count(*)",
             pairs=pairs,
         )
         return bool(made == len(pairs))

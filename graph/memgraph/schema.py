@@ -15,7 +15,7 @@ FORMAT = 1
 # By kind, the fields that it is looked up by, the most selective first. Every kind is indexed by id, and by
 # each field that holds the one id of a relationship's other end.
 _INDEXES = {
-    "Episode": ["sequence", "thread"],
+    "Episode": ["thread"],
     "Claim": ["episode", "subject_id relation", "object_id", "subject_id", "said_at"],
     "Fact": ["subject_id relation", "object_id", "subject_id", "valid_to"],
     "Alias": ["name_id"],

@@ -64,7 +64,7 @@ class MemgraphStore(Store):
     def waiting_graphs(self) -> list[str]:
         # A graph that is being deleted may still have jobs.
         rows = self._bolt.run(
-            "UNWIND ['new', 'embedded'] AS state MATCH (j:`Job` {state: state}) "
+            "UNWIND ['new', 'embedded'] AS waiting MATCH (j:`Job` {`state`: waiting}) "
             "WITH DISTINCT j.graph AS id MATCH (g:`Graph` {id: id}) RETURN g.id"
         )
         return [graph for (graph,) in rows]
@@ -112,7 +112,7 @@ class MemgraphStore(Store):
     def _prepare(self) -> None:
         definitions = schema.definitions()
         digest = hashlib.sha256("\n".join(definitions).encode()).hexdigest()
-        found = self._bolt.run("MATCH (s:`Hitherto` {id: 'store'}) RETURN s.format, s.indexes")
+        found = self._bolt.run("MATCH (s:`Hitherto` {id: 'store'}) RETURN s.`format`, s.digest")
         if found and found[0][0] > schema.FORMAT:
             raise ConfigurationError(
                 f"this store has format {found[0][0]}, and this release reads up to {schema.FORMAT}: "
@@ -123,9 +123,9 @@ class MemgraphStore(Store):
             for definition in definitions:
                 self._bolt.run(definition)
             self._bolt.run(
-                "MERGE (s:`Hitherto` {id: 'store'}) SET s.format = $format, s.indexes = $indexes",
-                format=schema.FORMAT,
-                indexes=digest,
+                "MERGE (s:`Hitherto` {id: 'store'}) SET s.`format` = $number, s.digest = $digest",
+                number=schema.FORMAT,
+                digest=digest,
             )
 
     def _sweep(self) -> None:

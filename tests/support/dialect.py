@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from itertools import pairwise
 from unittest.mock import patch
 
 _DEFINITION = re.compile(r"^(CREATE|DROP) (\w+ )?(INDEX|CONSTRAINT)\b|^(SHOW|ANALYZE|FREE|PROFILE)\b")
@@ -26,8 +27,7 @@ def faults(statement, values, mode):
         "an unknown function": set(re.findall(r"([\w.]+)\(", bare)) - _FUNCTIONS,
         "a write in a read transaction": mode == "READ" and _UPDATES.intersection(clauses),
         "a read straight after an update": any(
-            first in _UPDATES and second in ("MATCH", "UNWIND")
-            for first, second in zip(clauses, clauses[1:], strict=False)
+            first in _UPDATES and second in ("MATCH", "UNWIND") for first, second in pairwise(clauses)
         ),
         "neither a result nor an update": clauses[-1] not in {"RETURN", *_UPDATES},
         "a parameter without a value": set(re.findall(r"\$(\w+)", bare)) - set(values),

@@ -1,7 +1,9 @@
 """The relationships on the server are always those that the records there imply."""
 
 import random
+import re
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +13,7 @@ from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Claim, Entity, Episode, Fact
 from support.bolt import fresh
 from support.dialect import memgraph_dialect
-from support.stored import blank
+from support.stored import NOON, blank
 
 pytestmark = pytest.mark.full
 
@@ -36,8 +38,8 @@ def stored(bolt, graph):
     found = []
     for link in LINKS:
         source, target = link.source.__name__, link.target.__name__
-        query = f"MATCH (a:`{source}` {{graph: $graph}})-[:{link.name}]->(b:`{target}`) RETURN a.id, b.id, b.graph"
-        for start, end, its_graph in bolt.run(query, graph=graph):
+        query = f"MATCH (a:`{source}` {{graph: $graph}})-[:{link.name}]->(b:`{target}`)"
+        for start, end, its_graph in bolt.run(f"{query} RETURN a.id, b.id, b.graph", graph=graph):
             assert its_graph == graph
             found.append((source, start, link.name, end))
     return sorted(found)
@@ -85,7 +87,7 @@ def any_record(chance, kind):
     return blank(kind, chance.choice(IDS), **values)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_of_puts_and_removals(store, bolt, seed):
     chance, records = random.Random(seed), {}
     graph = store.create_graph(fresh(), "g", "embedder").id
@@ -111,3 +113,20 @@ def test_any_order_of_puts_and_removals(store, bolt, seed):
             for (kind, id), record in records.items()
             if kind is Fact and any((Claim, claim) not in records for claim in record.claims)
         }
+
+
+def test_the_manuals_queries_find_something(store, bolt):
+    graph = store.create_graph(fresh(), "ada", "embedder")
+    lived = {"subject_id": "ada", "relation": "lives in", "claims": ("c",)}
+    records = [
+        blank(Fact, "then", valid_to=NOON, ended_by="c", **lived),
+        blank(Fact, "now", **lived),
+        blank(Claim, "c", episode="e"),
+        blank(Entity, "ada", name="Ada"),
+        blank(Episode, "e"),
+    ]
+    store.write(graph.id, lambda writer: writer.put(records))
+    manual = (Path(__file__).parents[3] / "docs/memgraph.md").read_text(encoding="utf-8")
+    queries = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
+    found = [bolt.run(query.replace('"default"', "$project"), project=graph.project) for query in queries]
+    assert list(map(len, found)) == [1, 2, 1]

@@ -151,7 +151,7 @@ def test_a_write_raises_the_revision_first(store, graph):
 @full
 def test_indexes_are_defined_again_only_when_they_have_changed(store, bolt_url):
     with closing(Bolt(bolt_url, "", "")) as bolt:
-        bolt.run("MATCH (s:Hitherto) REMOVE s.indexes")
+        bolt.run("MATCH (s:Hitherto) REMOVE s.digest")
     for expected in (schema.definitions(), []):
         with memgraph_dialect() as sent:
             MemgraphStore(bolt_url).close()
