@@ -194,6 +194,7 @@ class Decision(Record):
     relation: str = ""
     episodes: tuple[str, ...] = ()
     extractors: tuple[str, ...] = ()
+    claims: tuple[str, ...] = ()  # the retracted claims, whose links fall with them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

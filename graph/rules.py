@@ -50,11 +50,12 @@ class Rules:
         return next((d for d in self._retractions.get(claim.episode, ()) if self._retracts(d, claim)), None)
 
     def _retracts(self, decision: Decision, claim: Claim) -> bool:
+        if claim.ends:
+            return claim.link_of in decision.claims
         # Another extractor may word the relation otherwise, and the retraction must outlive that.
         same_relation = self.relation(decision.relation) == self.relation(claim.relation)
         return (
-            not claim.ends
-            and self.entity(decision.subject) == self.entity(claim.subject_id)
+            self.entity(decision.subject) == self.entity(claim.subject_id)
             and self.entity(decision.target) == self.entity(claim.object_id)
             and (same_relation or claim.extractor not in decision.extractors)
         )

@@ -46,14 +46,18 @@ def refresh_facts(writer: Writer, changed: Iterable[Claim]) -> None:
     _replace(writer, stored, timeline(claims, rules))
 
 
-def rebuild_facts(writer: Writer, subjects: Collection[str] | None = None) -> None:
-    """Recompute all facts, or those of some subjects, as a new decision requires.
-
-    With a subject, name every entity that is or was merged with it.
-    """
-    where = {} if subjects is None else {"subject_id": subjects}
+def rebuild_facts(writer: Writer, entities: Collection[str] = (), relations: Collection[str] = ()) -> None:
+    """Recompute the facts that a decision about these entities or relations bears on; with neither, all."""
+    rules = read_rules(writer)
+    where = {}
+    if entities:
+        parts = {part for entity in entities for part in rules.entity_parts(entity)}
+        about = {subject for (subject,) in writer.rows(Claim, ["subject_id"], object_id=parts)}
+        where["subject_id"] = {part for subject in parts | about for part in rules.entity_parts(subject)}
+    elif relations:
+        where["relation"] = {name for relation in relations for name in rules.synonyms(relation)}
     claims = writer.find(Claim, "", None, **where)
-    _replace(writer, writer.find(Fact, "", None, **where), timeline(claims, read_rules(writer)))
+    _replace(writer, writer.find(Fact, "", None, **where), timeline(claims, rules))
 
 
 def _replace(writer: Writer, stored: Iterable[Fact], fresh: list[Fact]) -> None:

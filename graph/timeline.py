@@ -44,8 +44,9 @@ def _spells(claims: list[Claim], rules: Rules) -> list[_Spell]:
     states = []
     for claim in sorted(claims, key=_order):
         if decision := rules.retraction(claim):
-            never_true = _Spell([], end=claim.valid_from, ended_by=decision)
-            retracted.setdefault(decision.id, never_true).claims.append(claim)
+            if not claim.ends:
+                never_true = _Spell([], end=claim.valid_from, ended_by=decision)
+                retracted.setdefault(decision.id, never_true).claims.append(claim)
         elif claim.cardinality == "event" and not claim.ends:
             events.setdefault((rules.entity(claim.object_id), claim.valid_from), _Spell([])).claims.append(
                 claim

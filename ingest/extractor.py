@@ -1,11 +1,12 @@
 """What an extractor is given, and what it returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Protocol
 
 from hitherto.graph.records import Cardinality, Decision, Entity, Episode, Fact, Note, Precision
+from hitherto.graph.text import clean
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,16 @@ class Draft:
     cue: str = ""
     attributes: dict[str, Any] = field(default_factory=dict)
     ends_facts: tuple[Fact, ...] = ()  # known facts, in any slot, that the extractor is sure this one ends
+
+    def cleaned(self) -> "Draft":
+        """JSON escapes, in an episode or a model's answer, can spell characters that nothing can store."""
+        return replace(_cleaned(self), subject=_cleaned(self.subject), object=_cleaned(self.object))
+
+
+def _cleaned(value: Any) -> Any:
+    if not isinstance(value, Draft | Name):
+        return value
+    return replace(value, **{part.name: clean(getattr(value, part.name)) for part in fields(value)})
 
 
 @dataclass(slots=True)

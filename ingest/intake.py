@@ -24,5 +24,7 @@ def accept(writer: Writer, episodes: Sequence[Episode]) -> list[Episode]:
             raise Conflict(f"id: {episode.id} is already an episode with other content")
     writer.put(new)
     writer.put(chunk for episode in new for chunk in chunk_episode(episode))
-    writer.put(Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new)
+    writer.put(
+        Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new
+    )
     return new

@@ -1,1 +1,37 @@
-"""Self-hosted memory for AI agents."""
+"""Self-hosted memory for AI agents. What is exported here is the public Python interface."""
+
+from hitherto.errors import (
+    ConfigurationError,
+    Conflict,
+    ExtractionFailed,
+    HithertoError,
+    InvalidInput,
+    NotFound,
+    Unavailable,
+)
+from hitherto.handle import Graph
+from hitherto.ingest.ontology import Ontology
+from hitherto.memory import Memory
+from hitherto.outputs import Entity, Episode, Fact, History, Status
+from hitherto.retrieval.results import Context, Hit, Results
+
+__all__ = [
+    "ConfigurationError",
+    "Conflict",
+    "Context",
+    "Entity",
+    "Episode",
+    "ExtractionFailed",
+    "Fact",
+    "Graph",
+    "History",
+    "Hit",
+    "HithertoError",
+    "InvalidInput",
+    "Memory",
+    "NotFound",
+    "Ontology",
+    "Results",
+    "Status",
+    "Unavailable",
+]

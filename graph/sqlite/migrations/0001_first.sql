@@ -64,7 +64,7 @@ CREATE INDEX alias_by_entity ON alias (graph, entity);
 
 CREATE TABLE decision (
     graph TEXT NOT NULL, id TEXT NOT NULL, kind TEXT, subject TEXT, target TEXT, recorded_at INTEGER,
-    undone_at INTEGER, relation TEXT, episodes TEXT, extractors TEXT,
+    undone_at INTEGER, relation TEXT, episodes TEXT, extractors TEXT, claims TEXT,
     PRIMARY KEY (graph, id)
 );
 

@@ -1,0 +1,136 @@
+"""Runs the worker: in background threads, or in the thread of a caller who is waiting anyway."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from hitherto.errors import ExtractionFailed, HithertoError, NotFound, Unavailable
+from hitherto.graph.notes import read_note
+from hitherto.graph.records import Job
+from hitherto.graph.store import Reader
+from hitherto.ingest import queue
+from hitherto.ingest.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.25
+_POLL_SECONDS = 0.02
+_LONGEST_PAUSE = 30.0
+
+
+class Crew:
+    def __init__(self, worker: Worker, size: int) -> None:
+        """With a size of 0 this process does no work at all, and waits for others to do it."""
+        self._worker = worker
+        self._size = size
+        self._threads: list[threading.Thread] = []
+        self._lock = threading.Lock()
+        self._busy: set[str] = set()
+        self._pauses: dict[str, tuple[float, float]] = {}  # by graph in an outage: how long, and until when
+        self._wake = threading.Event()
+        self._stopping = threading.Event()
+
+    @property
+    def alive(self) -> bool:
+        return all(thread.is_alive() for thread in self._threads)
+
+    def start(self) -> None:
+        """See that the background threads are running, and tell them to look for work."""
+        with self._lock:
+            while len(self._threads) < self._size:
+                self._threads.append(threading.Thread(target=self._run, name="hitherto-worker", daemon=True))
+                self._threads[-1].start()
+        self._wake.set()
+
+    def stop(self) -> None:
+        """Let the batches in hand finish."""
+        self._stopping.set()
+        self._wake.set()
+        for thread in self._threads:
+            thread.join()
+
+    def wait(
+        self,
+        graph: str,
+        episodes: Collection[str] | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> None:
+        """Return once these episodes, or all, have been read. `progress` is told how many are left."""
+        store, where = self._worker.store, {} if episodes is None else {"id": episodes}
+        began = None
+        while True:
+            with store.read(graph) as reader:
+                began = reader.graph.revision if began is None else began
+                left = reader.count(Job, state=queue.WAITING, **where)
+                if progress:
+                    progress(left)
+                if not left:
+                    return _raise_failures(reader.find(Job, "sequence", None, state="failed", **where))
+                _raise_outage(reader, began)
+            if not self._help(graph):
+                time.sleep(_POLL_SECONDS)
+
+    def _help(self, graph: str) -> bool:
+        try:
+            return self._size > 0 and self._step(graph)
+        except Unavailable as error:
+            raise _still_waiting(str(error)) from error
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            self._wake.clear()
+            if not self._round():
+                self._wake.wait(_IDLE_SECONDS)
+
+    def _round(self) -> bool:
+        """One batch for each graph in turn, so that a bulk load does not hold up the others."""
+        worked = False
+        with suppress(Unavailable):
+            for graph in self._worker.store.waiting_graphs():
+                if not self._stopping.is_set() and self._pauses.get(graph, (0, 0))[1] <= time.monotonic():
+                    worked |= self._try(graph)
+        return worked
+
+    def _try(self, graph: str) -> bool:
+        try:
+            worked = self._step(graph)
+        except NotFound:
+            worked = False
+        except Exception as error:
+            pause = min(2 * self._pauses.get(graph, (0.25, 0))[0], _LONGEST_PAUSE)
+            self._pauses[graph] = pause, time.monotonic() + pause
+            cause = str(error) if isinstance(error, HithertoError) else type(error).__name__
+            log.warning("graph %s waits %.1f s: %s", graph, pause, cause)
+            return False
+        self._pauses.pop(graph, None)
+        return worked
+
+    def _step(self, graph: str) -> bool:
+        with self._lock:
+            if graph in self._busy:
+                return False
+            self._busy.add(graph)
+        try:
+            return self._worker.step(graph)
+        finally:
+            self._busy.discard(graph)
+
+
+def _raise_failures(failed: list[Job]) -> None:
+    if failed:
+        others = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
+        raise ExtractionFailed(
+            f"episode {failed[0].id}{others} could not be read, and can be retried: {failed[0].error}"
+        )
+
+
+def _raise_outage(reader: Reader, since: int) -> None:
+    outage = read_note(reader, queue.OUTAGE)
+    if outage.get("revision", 0) > since:
+        raise _still_waiting(outage["message"])
+
+
+def _still_waiting(cause: str) -> Unavailable:
+    return Unavailable(f"the episodes are stored, and will be read when this is mended: {cause}")

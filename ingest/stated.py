@@ -1,0 +1,36 @@
+"""Facts that a caller states outright. Each is kept as an episode, and read with no extractor."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from hitherto.graph.ids import fold_relation
+from hitherto.graph.records import Episode
+from hitherto.ingest.builtin.relations import known_relation
+from hitherto.ingest.extractor import Draft, Name
+
+VERSION = "stated"
+
+
+def read_stated(episode: Episode) -> Draft:
+    fact: dict[str, Any] = json.loads(episode.content)
+    relation, cardinality = known_relation(fold_relation(fact["relation"]))
+    text = fact.get("text") or f"{fact['subject']} {fold_relation(fact['relation'])} {fact['object']}."
+    start, end = (
+        datetime.fromisoformat(fact[key]) if key in fact else None for key in ("valid_from", "valid_to")
+    )
+    return Draft(
+        episode=episode.id,
+        subject=Name(fact["subject"], type=fact.get("subject_type", ""), entity=fact.get("subject_id", "")),
+        relation=relation,
+        object=Name(fact["object"], type=fact.get("object_type", ""), entity=fact.get("object_id", "")),
+        text=text,
+        quote=text,
+        # With only a past end given, nothing is known to have been true before it.
+        valid_from=start or (min(end, episode.at) if end else None),
+        valid_to=end,
+        precision=fact.get("precision", "moment" if start else "said"),
+        current=fact.get("current", False),
+        cardinality=fact.get("cardinality", cardinality),
+        attributes=fact.get("attributes", {}),
+    )

@@ -1,0 +1,173 @@
+"""Rulings on a graph: merges, synonyms, cardinality and retractions. Each is dated, and can be undone."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Literal
+
+from hitherto import outputs
+from hitherto.errors import Conflict, InvalidInput, NotFound
+from hitherto.graph.ids import fold_relation
+from hitherto.graph.records import Claim, Decision, Entity, Episode, Fact
+from hitherto.graph.slots import read_rules, rebuild_facts, refresh_facts
+from hitherto.graph.store import Reader, Writer
+from hitherto.graph.text import clean
+from hitherto.ingest.intake import accept
+from hitherto.inputs import Correction, Label, NewFact
+from hitherto.reading import find_fact, named_entity
+from hitherto.validation import Input, parse
+
+
+class Merge(Input):
+    entity: Label
+    into: Label
+
+
+class Synonym(Input):
+    relation: Label
+    means: Label
+
+
+class RelationCardinality(Input):
+    relation: Label
+    cardinality: Literal["single", "many"]
+
+
+def merge(writer: Writer, now: datetime, given: Merge) -> Decision:
+    entity, into = named_entity(writer, given.entity), named_entity(writer, given.into)
+    if into.id in read_rules(writer).entity_parts(entity.id):
+        raise Conflict(f"{entity.name} and {into.name} are already one entity")
+    return _decide(
+        writer, Decision(id=_id(), kind="merge", subject=entity.id, target=into.id, recorded_at=now)
+    )
+
+
+def unmerge(writer: Writer, now: datetime, name: str) -> Decision:
+    entity = named_entity(writer, name)
+    merges = writer.find(Decision, order="-recorded_at", kind="merge", subject=entity.id, undone_at=None)
+    if not merges:
+        raise Conflict(f"{entity.name} has not been merged into another entity")
+    return undo(writer, now, merges[0].id)
+
+
+def add_synonym(writer: Writer, now: datetime, given: Synonym) -> Decision:
+    relation, means = fold_relation(given.relation), fold_relation(given.means)
+    if means in read_rules(writer).synonyms(relation):
+        raise Conflict(f"{relation!r} and {means!r} are already one relation")
+    return _decide(
+        writer, Decision(id=_id(), kind="synonym", subject=relation, target=means, recorded_at=now)
+    )
+
+
+def set_cardinality(writer: Writer, now: datetime, given: RelationCardinality) -> Decision:
+    relation = fold_relation(given.relation)
+    for earlier in writer.find(
+        Decision, kind="cardinality", subject=relation, recorded_at=now, undone_at=None
+    ):
+        # Of two rulings at one instant, nothing else would say which came last.
+        undo(writer, now, earlier.id)
+    decision = Decision(
+        id=_id(), kind="cardinality", subject=relation, target=given.cardinality, recorded_at=now
+    )
+    return _decide(writer, decision)
+
+
+def retract(writer: Writer, now: datetime, fact_id: str) -> Decision:
+    fact = find_fact(writer, fact_id)
+    if writer.count(Decision, id=fact.ended_by):
+        raise Conflict("that fact is already retracted")
+    claims = writer.by_id(Claim, fact.claims)
+    lead = claims[fact.claims[0]]
+    decision = Decision(
+        id=_id(),
+        kind="retraction",
+        subject=lead.subject_id,
+        target=lead.object_id,
+        relation=lead.relation,
+        episodes=fact.episodes,
+        extractors=tuple(sorted({claim.extractor for claim in claims.values()})),
+        claims=fact.claims,
+        recorded_at=now,
+    )
+    return _decide(writer, decision)
+
+
+def correct(writer: Writer, now: datetime, fact_id: str, given: Correction) -> Episode:
+    """Retract a fact, and queue what should have been said."""
+    if not given.model_fields_set:
+        raise InvalidInput("give at least one of object, text, valid_from and valid_to")
+    episode = _restated(find_fact(writer, fact_id), given, now)
+    retract(writer, now, fact_id)
+    return accept(writer, [episode])[0]
+
+
+def undo(writer: Writer, now: datetime, id: str) -> Decision:
+    decision = writer.get(Decision, clean(id))
+    if decision is None:
+        raise NotFound(f"there is no decision {id!r}")
+    return decision if decision.undone_at else _decide(writer, replace(decision, undone_at=now))
+
+
+def show_decisions(reader: Reader, decisions: Sequence[Decision]) -> list[outputs.Decision]:
+    entities = reader.by_id(Entity, (id for d in decisions for id in (d.subject, d.target)))
+    names = {id: entity.name for id, entity in entities.items()}
+    return [
+        outputs.Decision(
+            id=d.id,
+            kind=d.kind,
+            description=_describe(d, names),
+            recorded_at=d.recorded_at,
+            undone_at=d.undone_at,
+        )
+        for d in decisions
+    ]
+
+
+def _decide(writer: Writer, decision: Decision) -> Decision:
+    before = read_rules(writer)
+    writer.put([decision])
+    if decision.kind == "retraction":
+        refresh_facts(writer, writer.find(Claim, episode=decision.episodes))
+    elif decision.kind == "merge":
+        rebuild_facts(writer, entities=before.entity_parts(decision.subject) | {decision.target})
+    else:
+        rebuild_facts(writer, relations=before.synonyms(decision.subject) | {decision.target})
+    return decision
+
+
+def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
+    new_object = given.object not in (None, fact.object)
+    text = fact.text
+    if given.object and new_object:
+        text = fact.text.replace(fact.object, given.object) if fact.object in fact.text else ""
+    fields = {
+        "subject": fact.subject,
+        "relation": fact.relation,
+        "object": (given.object or fact.object or fact.text)[:1000],
+        "text": (given.text or text)[:10_000] or None,
+        "valid_from": given.valid_from or fact.valid_from,
+        "valid_to": given.valid_to if "valid_to" in given.model_fields_set else fact.valid_to,
+        "cardinality": fact.cardinality,
+        "attributes": fact.attributes or None,
+    }
+    more: dict[str, Any] = {"subject_id": fact.subject_id}
+    more |= {} if new_object else {"object_id": fact.object_id}
+    more |= {} if given.valid_from else {"precision": fact.precision}
+    # Without this, whatever wrongly ended the fact would end its correction too.
+    more |= {"current": True} if fact.valid_to and fields["valid_to"] is None else {}
+    return parse(NewFact, fields).to_record(now, **more)
+
+
+def _describe(decision: Decision, names: dict[str, str]) -> str:
+    subject, target = (names.get(id, "(no longer known)") for id in (decision.subject, decision.target))
+    return {
+        "merge": f"{subject} is {target}",
+        "synonym": f'"{decision.subject}" means "{decision.target}"',
+        "cardinality": f'"{decision.subject}" is {decision.target}-valued',
+        "retraction": f'what {", ".join(decision.episodes[:3])} said of {subject} ("{decision.relation}") is wrong',
+    }[decision.kind]
+
+
+def _id() -> str:
+    return str(uuid.uuid4())

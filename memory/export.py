@@ -1,0 +1,42 @@
+"""A graph as JSON Lines: a header, then every record with its fields under their own names."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterator
+from datetime import datetime
+
+from hitherto.graph.records import KINDS, Change, Lease, Record
+from hitherto.graph.rows import columns
+from hitherto.graph.store import Store
+
+FORMAT = 1
+
+
+def export_lines(store: Store, graph: str) -> Iterator[str]:
+    with store.read(graph) as reader:
+        yield _line(
+            {
+                "record": "graph",
+                "format": FORMAT,
+                "name": reader.graph.name,
+                "embedder": reader.graph.embedder,
+            }
+        )
+        for kind in KINDS:
+            if kind not in (Change, Lease):
+                yield from map(_record_line, reader.every(kind))
+
+
+def _record_line(record: Record) -> str:
+    fields = {name: getattr(record, name) for name in columns(type(record))}
+    return _line({"record": type(record).__name__.lower(), **fields})
+
+
+def _line(fields: dict[str, object]) -> str:
+    line = json.dumps(fields, ensure_ascii=False, default=_as_text)
+    # Many readers also split lines at these.
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+
+
+def _as_text(value: datetime | bytes) -> str:
+    return value.isoformat() if isinstance(value, datetime) else b64encode(value).decode()

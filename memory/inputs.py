@@ -1,0 +1,150 @@
+"""What callers write to a graph. These are also the HTTP bodies."""
+
+import json
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
+
+from hitherto.graph.records import Cardinality, Episode, EpisodeKind
+from hitherto.retrieval.requests import ContextRequest, SearchRequest
+from hitherto.validation import Id, Input, Time, check_depth
+
+LONGEST_EPISODE = 2_000_000
+LARGEST_BATCH = 1000
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty")
+    return text
+
+
+def _finite(value: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError:
+        raise ValueError("holds a number that JSON cannot") from None
+    return value
+
+
+Label = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
+Sentence = Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
+Fields = Annotated[dict[str, JsonValue], AfterValidator(_finite)]
+
+
+class NewEpisode(Input):
+    id: Id | None = Field(None, description="Give one to make a retry safe. Default: a new UUID.")
+    kind: Literal["message", "text", "json"] = "message"
+    content: Annotated[str, Field(max_length=LONGEST_EPISODE), AfterValidator(_not_blank)]
+    role: Literal["user", "assistant", "system", "tool"] | None = Field(None, description="Default: user.")
+    speaker: Annotated[str, Field(max_length=200)] | None = Field(None, description='Who "I" is.')
+    thread: Id | None = None
+    at: Time | None = Field(None, description="When it was said. Without a zone, UTC. Default: now.")
+    metadata: Fields = Field(default_factory=dict)
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _write_json(cls, content: Any, info: ValidationInfo) -> Any:
+        if info.data.get("kind") != "json" or not isinstance(content, dict | list):
+            return content
+        try:
+            return json.dumps(content, ensure_ascii=False, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"is not JSON: {error}") from None
+
+    @field_validator("content")
+    @classmethod
+    def _check_json(cls, content: str, info: ValidationInfo) -> str:
+        if info.data.get("kind") == "json":
+            try:
+                check_depth(json.loads(content))
+            except json.JSONDecodeError as error:
+                raise ValueError(f"is not JSON: {error}") from None
+            except RecursionError:
+                raise ValueError("is nested too deeply") from None
+        return content
+
+    def to_record(self, now: datetime) -> Episode:
+        role = self.role or ("user" if self.kind == "message" else "")
+        speaker = " ".join((self.speaker or "").split())
+        details = {"role": role, "speaker": speaker, "thread": self.thread or "", "metadata": self.metadata}
+        return new_episode(self.id, self.kind, self.content, self.at or now, now, **details)
+
+
+class _Interval(Input):
+    valid_from: Time | None = None
+    valid_to: Time | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.valid_from and self.valid_to and self.valid_to < self.valid_from:
+            raise ValueError("valid_to is before valid_from")
+        return self
+
+
+class NewFact(_Interval):
+    id: Id | None = Field(None, description="The id of the episode that it becomes.")
+    subject: Label
+    relation: Label
+    object: Label
+    text: Sentence | None = Field(None, description="Default: the three above, in a row.")
+    cardinality: Cardinality | None = Field(None, description="Default: the relation's, or else many.")
+    subject_type: Label | None = None
+    object_type: Label | None = None
+    attributes: Fields | None = None
+
+    @field_validator("subject", "object", mode="before")
+    @classmethod
+    def _from_number(cls, value: Any) -> Any:
+        return json.dumps(value) if isinstance(value, int | float) else value
+
+    def to_record(self, now: datetime, **more: Any) -> Episode:
+        fields = self.model_dump(mode="json", exclude={"id"}, exclude_none=True) | more
+        return new_episode(self.id, "fact", json.dumps(fields, ensure_ascii=False), now, now)
+
+
+class Correction(_Interval):
+    """What is left out stays as it was. `valid_to: null` says that the fact still holds."""
+
+    object: Label | None = None
+    text: Sentence | None = None
+
+
+class NewEpisodes(Input):
+    episodes: list[NewEpisode] = Field(max_length=LARGEST_BATCH)
+
+
+class NewFacts(Input):
+    facts: list[NewFact] = Field(max_length=LARGEST_BATCH)
+
+
+class Times(Input):
+    as_of: Time | None = None
+    known_at: Time | None = None
+
+
+class Search(Input, SearchRequest):
+    as_of: Time | None = Field(None, description="What was true then. Default: `known_at`, or else now.")
+    known_at: Time | None = Field(None, description="Use only what had been recorded by then.")
+
+
+class ContextQuery(Input, ContextRequest):
+    as_of: Time | None = Field(None, description="What was true then. Default: `known_at`, or else now.")
+    known_at: Time | None = Field(None, description="Use only what had been recorded by then.")
+
+
+def new_episode(
+    id: str | None, kind: EpisodeKind, content: str, at: datetime, now: datetime, **details: Any
+) -> Episode:
+    offset = at.utcoffset()
+    return Episode(
+        id=id or str(uuid.uuid4()),
+        kind=kind,
+        content=content,
+        at=at.astimezone(UTC),
+        utc_offset=int(offset.total_seconds()) if offset else 0,
+        recorded_at=now,
+        **details,
+    )

@@ -1,0 +1,110 @@
+"""What callers read from a graph, besides search results. These are also the HTTP replies."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from hitherto.graph.records import Cardinality, EpisodeKind, Precision
+
+
+class Added(BaseModel):
+    ids: list[str] = Field(description="The episodes' ids, in the order given.")
+    added: int = Field(description="How many were new.")
+
+
+class Episode(BaseModel):
+    id: str
+    kind: EpisodeKind
+    content: str
+    role: str | None
+    speaker: str | None
+    thread: str | None
+    at: datetime
+    recorded_at: datetime
+    metadata: dict[str, Any]
+    state: Literal["pending", "done", "failed"]
+    error: str | None = None
+
+
+class Source(BaseModel):
+    """Who said so, where, and in what words."""
+
+    episode: str
+    speaker: str | None
+    quote: str
+    said_at: datetime
+    recorded_at: datetime
+
+
+class Fact(BaseModel):
+    id: str
+    text: str
+    subject: str
+    relation: str
+    object: str
+    cardinality: Cardinality
+    valid_from: datetime = Field(description="In the zone in which it was said.")
+    valid_to: datetime | None
+    recorded_at: datetime
+    superseded_at: datetime | None = Field(description="When we learned of `valid_to`.")
+    precision: Precision = Field(description='How exact `valid_from` is; "said" if the source gave no time.')
+    attributes: dict[str, Any]
+    episodes: list[str]
+    sources: list[Source]
+    ended_by: Source | None
+    retracted: bool
+
+
+class Entity(BaseModel):
+    id: str
+    name: str
+    type: str | None
+    aliases: list[str]
+    attributes: dict[str, Any]
+
+
+class Change(BaseModel):
+    at: datetime = Field(description="When it changed in the world; for a retraction, when that was made.")
+    kind: Literal["began", "happened", "ended", "retracted"]
+    recorded_at: datetime = Field(description="When we learned of it.")
+    source: Source | None
+    fact: Fact
+
+
+class History(BaseModel):
+    entity: Entity
+    changes: list[Change]
+
+
+class Decision(BaseModel):
+    id: str
+    kind: Literal["merge", "synonym", "cardinality", "retraction"]
+    description: str
+    recorded_at: datetime
+    undone_at: datetime | None
+
+
+class Failure(BaseModel):
+    episode: str
+    error: str
+
+
+class Status(BaseModel):
+    episodes: int
+    pending: int
+    failed: int
+    facts: int = Field(description="The ended ones too.")
+    ended: int
+    entities: int
+    embedder: str
+    usage: dict[str, int] = Field(
+        description="Language model calls and tokens, and claims that were dropped."
+    )
+    outage: str | None = Field(description="Why the pending episodes are waiting, if something is wrong.")
+    failures: list[Failure] = Field(description="The first hundred failed episodes.")
+
+
+class Health(BaseModel):
+    status: Literal["ok", "degraded"]
+    problems: list[str]

@@ -1,0 +1,150 @@
+"""Stored records as callers see them: with their names, sources and state."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta, timezone
+
+from hitherto import outputs
+from hitherto.errors import InvalidInput, NotFound
+from hitherto.graph.ids import fold_name, name_id
+from hitherto.graph.notes import read_note
+from hitherto.graph.records import Alias, Claim, Entity, Episode, Fact, Job
+from hitherto.graph.rules import Rules
+from hitherto.graph.slots import facts_around, read_rules
+from hitherto.graph.store import Between, Reader
+from hitherto.graph.text import clean
+from hitherto.graph.timeline import timeline
+from hitherto.ingest import queue
+
+
+def read_facts(reader: Reader, as_of: datetime | None, known_at: datetime | None) -> list[outputs.Fact]:
+    if known_at:
+        facts = timeline(reader.every(Claim), read_rules(reader, known_at), known_at)
+    else:
+        facts = sorted(reader.every(Fact), key=lambda fact: (fact.valid_from, fact.recorded_at, fact.id))
+    return show_facts(reader, [fact for fact in facts if as_of is None or fact.holds_at(as_of)])
+
+
+def find_fact(reader: Reader, id: str) -> Fact:
+    if fact := reader.get(Fact, clean(id)):
+        return fact
+    raise NotFound(f"there is no fact {id!r}")
+
+
+def facts_of(reader: Reader, episode: str) -> list[Fact]:
+    return [
+        fact for fact in facts_around(reader, reader.find(Claim, episode=episode)) if episode in fact.episodes
+    ]
+
+
+def show_facts(reader: Reader, facts: Sequence[Fact]) -> list[outputs.Fact]:
+    claims = reader.by_id(Claim, (id for fact in facts for id in (*fact.claims, fact.ended_by)))
+    entities = reader.by_id(Entity, (fact.subject_id for fact in facts))
+    return [_show_fact(fact, claims, entities.get(fact.subject_id)) for fact in facts]
+
+
+def named_entity(reader: Reader, name: str) -> Entity:
+    """The entity with this id, name or alias, before any merge."""
+    name = clean(name)
+    ids = {name} | {alias.entity for alias in reader.find(Alias, name_id=name_id(name))}
+    found = reader.find(Entity, id=ids)
+    found = [entity for entity in found if fold_name(entity.name) == fold_name(name)] or found
+    rules = read_rules(reader)
+    if len({rules.entity(entity.id) for entity in found}) > 1:
+        choices = ", ".join(f"{entity.name} ({entity.id})" for entity in found[:10])
+        raise InvalidInput(f"entity: {name!r} could be any of {choices}")
+    if not found:
+        raise NotFound(f"there is no entity called {name!r}")
+    return found[0]
+
+
+def show_entities(entities: Iterable[Entity], rules: Rules) -> list[outputs.Entity]:
+    """Merged entities show as one, so give all of their parts."""
+    groups: dict[str, list[Entity]] = {}
+    for entity in sorted(entities, key=lambda entity: rules.entity(entity.id) != entity.id):
+        groups.setdefault(rules.entity(entity.id), []).append(entity)
+    return sorted((_show_entity(id, parts) for id, parts in groups.items()), key=lambda e: (e.name, e.id))
+
+
+def show_episodes(reader: Reader, episodes: Sequence[Episode]) -> list[outputs.Episode]:
+    jobs = reader.by_id(Job, (episode.id for episode in episodes))
+    return [_show_episode(episode, jobs[episode.id]) for episode in episodes]
+
+
+def read_status(reader: Reader, now: datetime) -> outputs.Status:
+    pending = reader.count(Job, state=queue.WAITING)
+    failed = reader.find(Job, order="sequence", limit=100, state="failed")
+    return outputs.Status(
+        episodes=reader.count(Episode),
+        pending=pending,
+        failed=reader.count(Job, state="failed"),
+        facts=reader.count(Fact),
+        ended=reader.count(Fact, valid_to=Between(high=now)),
+        entities=reader.count(Entity),
+        embedder=reader.graph.embedder,
+        usage=read_note(reader, queue.USAGE),
+        outage=read_note(reader, queue.OUTAGE).get("message") if pending else None,
+        failures=[outputs.Failure(episode=job.id, error=job.error) for job in failed],
+    )
+
+
+def _show_fact(fact: Fact, claims: dict[str, Claim], subject: Entity | None) -> outputs.Fact:
+    ender = claims.get(fact.ended_by)
+    return outputs.Fact(
+        id=fact.id,
+        text=fact.text,
+        subject=subject.name if subject else fact.subject,
+        relation=fact.relation,
+        object=fact.object,
+        cardinality=fact.cardinality,
+        valid_from=_local(fact.valid_from, fact.utc_offset),
+        valid_to=fact.valid_to and _local(fact.valid_to, (ender or fact).utc_offset),
+        recorded_at=fact.recorded_at,
+        superseded_at=fact.superseded_at,
+        precision=fact.precision,
+        attributes=fact.attributes,
+        episodes=list(fact.episodes),
+        sources=[_source(claims[id]) for id in fact.claims if id in claims],
+        ended_by=_source(ender) if ender else None,
+        retracted=bool(fact.ended_by) and ender is None,
+    )
+
+
+def _source(claim: Claim) -> outputs.Source:
+    return outputs.Source(
+        episode=claim.episode,
+        speaker=claim.speaker or None,
+        quote=claim.quote,
+        said_at=_local(claim.said_at, claim.utc_offset),
+        recorded_at=claim.recorded_at,
+    )
+
+
+def _show_entity(id: str, parts: list[Entity]) -> outputs.Entity:
+    names = {name for part in parts for name in (part.name, *part.aliases)}
+    return outputs.Entity(
+        id=id,
+        name=parts[0].name,
+        type=next((part.type for part in parts if part.type), None),
+        aliases=sorted(names - {parts[0].name}),
+        attributes={name: value for part in reversed(parts) for name, value in part.attributes.items()},
+    )
+
+
+def _show_episode(episode: Episode, job: Job) -> outputs.Episode:
+    return outputs.Episode(
+        id=episode.id,
+        kind=episode.kind,
+        content=episode.content,
+        role=episode.role or None,
+        speaker=episode.speaker or None,
+        thread=episode.thread or None,
+        at=episode.local_time,
+        recorded_at=episode.recorded_at,
+        metadata=episode.metadata,
+        state="done" if job.state == "done" else "failed" if job.state == "failed" else "pending",
+        error=job.error or None,
+    )
+
+
+def _local(time: datetime, offset: int) -> datetime:
+    return time.astimezone(timezone(timedelta(seconds=offset)))

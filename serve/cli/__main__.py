@@ -1,0 +1,3 @@
+from hitherto.serve.cli import main
+
+main()

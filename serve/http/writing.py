@@ -1,0 +1,59 @@
+"""Routes that add to a graph or take from it."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from hitherto.inputs import NewEpisodes, NewFacts
+from hitherto.outputs import Added
+from hitherto.serve.http.context import GRAPH, TheGraph, Wait
+
+router = APIRouter(prefix=GRAPH, tags=["Writing"])
+
+
+class Deleted(BaseModel):
+    deleted: str
+
+
+class Queued(BaseModel):
+    queued: int
+
+
+def _accepted(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    return {202: {"model": model, "description": "Stored, and queued to be read."}}
+
+
+@router.post("/episodes", responses=_accepted(Added))
+def add_episodes(graph: TheGraph, body: NewEpisodes, response: Response, wait: Wait = False) -> Added:
+    """Store episodes, all or none, and create the graph if need be. The same id again changes nothing."""
+    response.status_code = 200 if wait else 202
+    return graph.add_episodes(body.episodes, wait=wait)
+
+
+@router.post("/facts", responses=_accepted(Added))
+def add_facts(graph: TheGraph, body: NewFacts, response: Response, wait: Wait = False) -> Added:
+    """State facts outright. Each becomes an episode, and no extractor runs."""
+    response.status_code = 200 if wait else 202
+    return graph.add_facts(body.facts, wait=wait)
+
+
+@router.delete("/episodes/{id}")
+def delete_episode(graph: TheGraph, id: str, wait: Wait = False) -> Deleted:
+    """Delete an episode and undo all that it caused."""
+    graph.delete_episode(id, wait=wait)
+    return Deleted(deleted=id)
+
+
+@router.post("/retry", responses=_accepted(Queued))
+def retry(graph: TheGraph, response: Response, wait: Wait = False) -> Queued:
+    """Queue the failed episodes again."""
+    response.status_code = 200 if wait else 202
+    return Queued(queued=graph.retry(wait=wait))
+
+
+@router.post("/reextract", responses=_accepted(Queued))
+def reextract(graph: TheGraph, response: Response, wait: Wait = False) -> Queued:
+    """Queue the episodes that another extractor read. Their facts stand meanwhile."""
+    response.status_code = 200 if wait else 202
+    return Queued(queued=graph.reextract(wait=wait))
