@@ -1,0 +1,66 @@
+"""The word lists in the data folder, and the spelling of field names that they share."""
+
+import re
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from hitherto.graph.ids import fold_relation
+
+_LONGEST_LABEL = 120  # a label is repeated in the sentence of every field under it
+
+
+@cache
+def _lists() -> dict[str, tuple[str, ...]]:
+    found: dict[str, list[str]] = {}
+    entries: list[str] = []
+    for file in ("fields.txt", "nouns.txt", "verbs.txt"):
+        for line in (files(__package__) / "data" / file).read_text(encoding="utf-8").splitlines():
+            if line.startswith("["):
+                entries = found.setdefault(line.strip("[]"), [])
+            elif not line.startswith("#"):
+                entries += filter(None, map(str.strip, line.split(",")))
+    return {heading: tuple(entries) for heading, entries in found.items()}
+
+
+@cache
+def words(*headings: str) -> dict[str, int]:
+    """The entries under these headings, each with its place. The earlier of two is the better."""
+    entries = dict.fromkeys(entry for heading in headings for entry in _lists()[heading])
+    return {entry: place for place, entry in enumerate(entries)}
+
+
+@cache
+def pairs(heading: str) -> dict[str, str]:
+    return {key: value for key, _, value in (entry.partition(" = ") for entry in _lists()[heading])}
+
+
+def parties() -> dict[str, int]:
+    return words("customers", "people", "roles")
+
+
+def nouns() -> dict[str, int]:
+    return words("customers", "people", "roles", "transactions", "terms", "things", "references")
+
+
+def to_label(key: str) -> str:
+    """One spelling for "order_id", "orderID" and "Order-Id"."""
+    return _label(key[:_LONGEST_LABEL])
+
+
+@lru_cache(4096)
+def _label(key: str) -> str:
+    spaced = re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})|[-./:@]", " ", key.removesuffix("__c"))
+    return fold_relation(spaced).strip() or key.strip() or "value"
+
+
+def singular(label: str) -> str:
+    head, space, word = label.rpartition(" ")
+    if word in pairs("irregular plurals"):
+        word = pairs("irregular plurals")[word]
+    elif word.endswith("ies") and len(word) > 4:
+        word = word[:-3] + "y"
+    elif word.endswith(("sses", "xes", "ches", "shes")):
+        word = word[:-2]
+    elif word.endswith("s") and len(word) > 2 and not word.endswith(("ss", "us", "is")):
+        word = word[:-1]
+    return head + space + word
