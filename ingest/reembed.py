@@ -45,7 +45,7 @@ def pages(store: Store, graph: str) -> Iterator[Sequence[Embeddable]]:
 
 
 def _catch_up_and_switch(store: Store, graph: str, embedder: Embedder, seen: GraphInfo) -> GraphInfo | None:
-    """Embed what was written since `seen` until nothing is left. Return a version if all must be gone over."""
+    """Embed what was written since `seen` until nothing is left. Return a version to start again from."""
     while True:
         seen, missed = store.write(graph, partial(_switch_if_whole, embedder=embedder.name, seen=seen))
         if missed is None:

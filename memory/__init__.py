@@ -7,6 +7,7 @@ from hitherto.errors import (
     HithertoError,
     InvalidInput,
     NotFound,
+    Overloaded,
     Unavailable,
 )
 from hitherto.handle import Graph
@@ -31,6 +32,7 @@ __all__ = [
     "Memory",
     "NotFound",
     "Ontology",
+    "Overloaded",
     "Results",
     "Status",
     "Unavailable",

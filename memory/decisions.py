@@ -161,11 +161,12 @@ def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
 
 def _describe(decision: Decision, names: dict[str, str]) -> str:
     subject, target = (names.get(id, "(no longer known)") for id in (decision.subject, decision.target))
+    episodes = ", ".join(decision.episodes[:3])
     return {
         "merge": f"{subject} is {target}",
         "synonym": f'"{decision.subject}" means "{decision.target}"',
         "cardinality": f'"{decision.subject}" is {decision.target}-valued',
-        "retraction": f'what {", ".join(decision.episodes[:3])} said of {subject} ("{decision.relation}") is wrong',
+        "retraction": f'what {episodes} said of {subject} ("{decision.relation}") is wrong',
     }[decision.kind]
 
 

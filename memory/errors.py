@@ -28,5 +28,9 @@ class Unavailable(HithertoError):
     """A store or model cannot answer now. Nothing was lost: try again later."""
 
 
+class Overloaded(Unavailable):
+    """There is too much to do. Slow down and try again."""
+
+
 class ExtractionFailed(HithertoError):
     """An episode is stored and searchable, but no claims could be read from it. It can be retried."""

@@ -132,7 +132,7 @@ class Graph:
         return self._queue(lambda writer: requeue(writer, writer.find(records.Job, state="failed")), wait)
 
     def reextract(self, *, wait: bool = True) -> int:
-        """Queue the episodes that another extractor read, and return how many. Their facts stand meanwhile."""
+        """Queue the episodes that another extractor read, and return how many. Search goes on meanwhile."""
         version = self._parts.extractor.version
         return self._queue(lambda writer: requeue_unread(writer, version), wait)
 

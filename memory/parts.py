@@ -65,7 +65,8 @@ class Parts:
                 return embedder
         raise ConfigurationError(
             f"this graph's vectors were made by {name}, but the embedder is {self.embedder.name}: "
-            "run `hitherto reembed` to move it, or name its model in HITHERTO_EMBEDDER or HITHERTO_PREVIOUS_EMBEDDER"
+            "run `hitherto reembed` to move it, "
+            "or name its model in HITHERTO_EMBEDDER or HITHERTO_PREVIOUS_EMBEDDER"
         )
 
 

@@ -1,5 +1,6 @@
 """A short story, run through the real pipeline on a replayed clock."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -45,8 +46,12 @@ def demo() -> None:
         graph = memory.graph("nadia")
         _heading("What we were told")
         for clock.time, content in STORY:
-            graph.add(content, speaker=CUSTOMER if isinstance(content, str) else None)
-        print_table(["Heard", "Episode"], ([day(datetime.fromisoformat(time)), said] for time, said in STORY))
+            message = isinstance(content, str)
+            id = f"{'chat' if message else 'event'}-{clock.time[5:10]}"
+            graph.add(content, id=id, speaker=CUSTOMER if message else None)
+        print_table(
+            ["Heard", "Episode"], ([day(datetime.fromisoformat(time)), _text(said)] for time, said in STORY)
+        )
         clock.time = _TODAY
         _ask(graph)
 
@@ -68,5 +73,9 @@ def _ask(graph: Graph) -> None:
     print(printable(graph.context(question, max_characters=1200).text))
 
 
+def _text(content: object) -> str:
+    return f"{CUSTOMER}: {content}" if isinstance(content, str) else json.dumps(content)
+
+
 def _heading(text: str) -> None:
-    Console(highlight=False).print(f"\n{text}", style="bold cyan")
+    Console(highlight=False).print(f"\n{text}", style="bold cyan", soft_wrap=True)

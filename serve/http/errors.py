@@ -20,6 +20,7 @@ _KINDS: dict[type[errors.HithertoError], tuple[int, str]] = {
     errors.Conflict: (409, "conflict"),
     errors.ConfigurationError: (409, "configuration"),
     errors.ExtractionFailed: (502, "extraction_failed"),
+    errors.Overloaded: (429, "overloaded"),
     errors.Unavailable: (503, "unavailable"),
 }
 
@@ -52,7 +53,7 @@ def reply(status: int, code: str, message: str, headers: Mapping[str, str] | Non
 
 async def _ours(_: Request, error: errors.HithertoError) -> JSONResponse:
     status, code = next(_KINDS[kind] for kind in type(error).__mro__ if kind in _KINDS)
-    return reply(status, code, str(error), {"Retry-After": "5"} if status == 503 else None)
+    return reply(status, code, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
