@@ -102,7 +102,7 @@ def _check(undisturbed: bool, graph: GraphInfo) -> None:
 
 
 def _batches(reader: Reader) -> Iterator[list[Record]]:
-    records = (record for kind in _COPIED for record in reader.every(kind))
+    records: Iterator[Record] = (record for kind in _COPIED for record in reader.every(kind))
     while batch := list(islice(records, _BATCH)):
         yield batch
 

@@ -3,7 +3,7 @@
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import fields as dataclass_fields
-from functools import cache, partial
+from functools import partial
 from math import prod
 from types import NoneType
 from typing import Any, TypeVar, get_args
@@ -39,8 +39,9 @@ class MemgraphReader(Reader):
         # One list of rows: the driver spends longer on a message than on the values in it.
         properties = ", ".join(f"n.`{name}`" for name in fields)
         [[rows]] = self._run(f"{statement} RETURN collect([{properties}])", **values)
+        binary = _may_hold(kind, bytes)
         for position, name in enumerate(fields):
-            if name in _binary(kind):
+            if name in binary:
                 for row in rows:
                     row[position] = None if row[position] is None else b64decode(row[position])
         return list(map(tuple, rows))
@@ -142,8 +143,9 @@ def _order_by(kind: type[Record], order: str) -> str:
     if not order:
         return ""
     name, direction = order.lstrip("-"), "DESC" if order.startswith("-") else "ASC"
+    optional = name in _may_hold(kind, NoneType)
     # Cypher takes null for the greatest value, and SQLite for the least.
-    nulls = f"CASE WHEN n.`{name}` IS NULL THEN 0 ELSE 1 END {direction}, " if name in _optional(kind) else ""
+    nulls = f"CASE WHEN n.`{name}` IS NULL THEN 0 ELSE 1 END {direction}, " if optional else ""
     return f" ORDER BY {nulls}n.`{name}` {direction}"
 
 
@@ -152,16 +154,8 @@ def _wire(value: Any) -> Any:
     return b64encode(value).decode() if isinstance(value, bytes) else value
 
 
-@cache
-def _binary(kind: type) -> frozenset[str]:
-    return frozenset(
-        each.name for each in dataclass_fields(kind) if bytes in (each.type, *get_args(each.type))
-    )
-
-
-@cache
-def _optional(kind: type) -> frozenset[str]:
-    return frozenset(each.name for each in dataclass_fields(kind) if NoneType in get_args(each.type))
+def _may_hold(kind: type[Record], what: type) -> set[str]:
+    return {field.name for field in dataclass_fields(kind) if what in (field.type, *get_args(field.type))}
 
 
 def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:

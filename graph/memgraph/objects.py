@@ -11,7 +11,7 @@ from types import NoneType, new_class
 from typing import Any, NoReturn, get_args
 
 from hitherto.errors import ConfigurationError, InvalidInput
-from hitherto.graph.memgraph.schema import links_from
+from hitherto.graph.memgraph.schema import LINKS
 from hitherto.graph.records import KINDS, Record
 from hitherto.graph.rows import columns, from_row
 from hitherto.graph.store import GraphInfo
@@ -64,7 +64,7 @@ _MODELS = {
     for model in (
         _node("Graph", {field.name: field.type for field in fields(GraphInfo)}),
         *map(_record_node, KINDS),
-        *map(_relationship, {link.name for kind in KINDS for link in links_from(kind)}),
+        *map(_relationship, {link.name for link in LINKS}),
     )
 }
 globals().update(_MODELS)

@@ -4,7 +4,6 @@ A kind that is missing from the tables is still stored, found by id and deleted 
 """
 
 from dataclasses import dataclass, fields
-from functools import cache
 from typing import get_origin
 
 from hitherto.graph.records import KINDS, Record
@@ -55,27 +54,29 @@ class Link:
     many: bool
 
 
-@cache
-def links_from(kind: type) -> tuple[Link, ...]:
-    hints = {field.name: field.type for field in fields(kind)}
-    kinds = {each.__name__: each for each in KINDS}
-    return tuple(
-        Link(kind, field, name, kinds[target], get_origin(hints[field]) is tuple)
-        for field, name, target in map(str.split, _LINKS.get(kind.__name__, []))
-    )
+def _link(source: type[Record], line: str) -> Link:
+    field, name, target = line.split()
+    hint = next(each.type for each in fields(source) if each.name == field)
+    kind = next(each for each in KINDS if each.__name__ == target)
+    return Link(source, field, name, kind, many=get_origin(hint) is tuple)
 
 
-@cache
-def links_to(kind: type) -> tuple[Link, ...]:
-    return tuple(link for source in KINDS for link in links_from(source) if link.target is kind)
+LINKS = tuple(_link(kind, line) for kind in KINDS for line in _LINKS.get(kind.__name__, []))
 
 
-@cache
-def indexes(kind: type) -> tuple[tuple[str, ...], ...]:
+def links_from(kind: type[Record]) -> list[Link]:
+    return [link for link in LINKS if link.source is kind]
+
+
+def links_to(kind: type[Record]) -> list[Link]:
+    return [link for link in LINKS if link.target is kind]
+
+
+def indexes(kind: type[Record]) -> list[tuple[str, ...]]:
     """The fields of each index, after the graph's id that leads them all."""
     linked = [UNLINKED if link.many else link.field for link in links_from(kind)]
     names = dict.fromkeys(["id", *_INDEXES.get(kind.__name__, []), *linked])
-    return tuple(tuple(name.split()) for name in names)
+    return [tuple(name.split()) for name in names]
 
 
 def label(kind: type) -> str:

@@ -7,7 +7,7 @@ from hitherto.graph.copy import copy_store
 from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Change, Fact, Lease, Note
 from hitherto.graph.sqlite.store import SqliteStore
-from support.bolt import fresh
+from support.bolt import fresh, tidy
 from support.dialect import memgraph_dialect
 from support.stored import AWKWARD, blank, filled
 
@@ -34,6 +34,7 @@ def stores(request, tmp_path, project, monkeypatch):
             if name == "sqlite":
                 return stack.enter_context(closing(SqliteStore(tmp_path / fresh())))
             url = request.getfixturevalue("bolt_url")
+            stack.enter_context(tidy(url))
             stack.enter_context(memgraph_dialect())
             store = stack.enter_context(closing(MemgraphStore(url)))
             # Other tests have graphs on this server.

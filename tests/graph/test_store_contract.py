@@ -16,7 +16,7 @@ from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Change, Claim, Episode, Fact, Job, Lease, Note, Vector
 from hitherto.graph.sqlite.store import SqliteStore
 from hitherto.graph.store import Between
-from support.bolt import fresh
+from support.bolt import fresh, tidy
 from support.dialect import memgraph_dialect
 from support.stored import AWKWARD, NOON, blank, filled
 
@@ -29,7 +29,7 @@ def location(request, tmp_path):
         yield tmp_path / "store.db"
     else:
         url = request.getfixturevalue("bolt_url")
-        with memgraph_dialect():
+        with tidy(url), memgraph_dialect():
             yield url
 
 

@@ -9,20 +9,35 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from hitherto.graph.memgraph.store import MemgraphStore
 from support.needs import need
 
 USER, PASSWORD = "root", "test-password"
 _START_SECONDS = 120
+_RUN = uuid.uuid4().hex[:6]
 
 
 def fresh(prefix="test"):
-    return f"{prefix}-{uuid.uuid4().hex[:12]}"
+    return f"{prefix}-{_RUN}-{uuid.uuid4().hex[:8]}"
+
+
+@contextmanager
+def tidy(url):
+    """Deletes the graphs made in the block under a `fresh` name, which later workers would pick up."""
+    with closing(MemgraphStore(url)) as store:
+        before = {graph.id for graph in store.graphs()}
+        try:
+            yield
+        finally:
+            for graph in store.graphs():
+                if graph.id not in before and f"-{_RUN}-" in graph.project + graph.name:
+                    store.delete_graph(graph.id)
 
 
 def real_url():

@@ -8,23 +8,22 @@ from pathlib import Path
 import pytest
 
 from hitherto.graph.memgraph.bolt import Bolt
-from hitherto.graph.memgraph.schema import links_from
+from hitherto.graph.memgraph.schema import LINKS, links_from
 from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Claim, Entity, Episode, Fact
-from support.bolt import fresh
+from support.bolt import fresh, tidy
 from support.dialect import memgraph_dialect
 from support.stored import NOON, blank
 
 pytestmark = pytest.mark.full
 
-LINKS = [link for kind in KINDS for link in links_from(kind)]
 LINKED = [kind for kind in KINDS if any(kind in (link.source, link.target) for link in LINKS)]
 IDS = ["a", "b", "c"]
 
 
 @pytest.fixture
 def store(bolt_url):
-    with memgraph_dialect(), closing(MemgraphStore(bolt_url)) as store:
+    with tidy(bolt_url), memgraph_dialect(), closing(MemgraphStore(bolt_url)) as store:
         yield store
 
 

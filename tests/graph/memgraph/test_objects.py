@@ -9,7 +9,7 @@ import pytest
 from hitherto.errors import InvalidInput
 from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Entity, Fact
-from support.bolt import fresh
+from support.bolt import fresh, tidy
 from support.needs import need
 from support.stored import blank, filled
 
@@ -37,11 +37,11 @@ def database(objects, bolt_url):
 
 @pytest.fixture
 def graph(bolt_url):
-    with closing(MemgraphStore(bolt_url)) as store:
+    with tidy(bolt_url), closing(MemgraphStore(bolt_url)) as store:
         graph = store.create_graph(fresh(), "g", "embedder")
         records = [ADA, FACT, *(filled(kind, "full", "it's 日本語") for kind in KINDS)]
         store.write(graph.id, lambda writer: writer.put(records))
-        return graph
+        yield graph
 
 
 def test_a_node_of_every_kind_arrives_as_its_model_and_decodes(objects, database, graph):

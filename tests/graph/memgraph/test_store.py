@@ -16,7 +16,7 @@ from hitherto.graph.memgraph.bolt import Bolt
 from hitherto.graph.memgraph.store import MemgraphStore
 from hitherto.graph.records import KINDS, Job, Note
 from hitherto.graph.rows import columns
-from support.bolt import fresh
+from support.bolt import fresh, tidy
 from support.dialect import faults, memgraph_dialect
 from support.needs import need
 from support.stored import blank, filled
@@ -64,7 +64,7 @@ class Relay:
 
 @pytest.fixture
 def store(bolt_url):
-    with closing(MemgraphStore(bolt_url)) as store:
+    with tidy(bolt_url), closing(MemgraphStore(bolt_url)) as store:
         yield store
 
 
