@@ -45,9 +45,8 @@ def sentences(count: int, fewest: int, most: int) -> list[str]:
 
 
 def timings(call: Callable[[], object], seconds: float) -> list[float]:
-    call()  # loads the model and warms it
     taken: list[float] = []
-    while len(taken) < 3 or sum(taken) < seconds:
+    while sum(taken) < seconds:
         start = time.perf_counter()
         call()
         taken.append(time.perf_counter() - start)
@@ -60,10 +59,12 @@ def measure(role: Role, spec: str, seconds: float) -> tuple[list[float], float]:
     key = os.environ.get(f"HITHERTO_{role.upper()}_KEY")
     settings = ModelSettings.model_validate({role: spec, f"{role}_key": key})
     if reranker := make_reranker(settings):
+        reranker.score(next(queries), passages[:CANDIDATES])  # loads the model and warms it
         single = timings(lambda: reranker.score(next(queries), passages[:CANDIDATES]), seconds)
         bulk = timings(lambda: reranker.score(next(queries), passages), seconds)
     else:
         embedder = make_embedder(settings)
+        embedder.embed(passages[:CANDIDATES])
         single = timings(lambda: embedder.embed_query(next(queries)), seconds)
         bulk = timings(lambda: embedder.embed(passages), seconds)
     return single, BULK * len(bulk) / sum(bulk)
@@ -86,7 +87,7 @@ def machine() -> str:
 
 def usual_models(scratch: Path) -> list[tuple[Role, str]]:
     models: list[tuple[Role, str]] = [("embedder", ModelSettings().embedder)]
-    if find_spec("torch") is None:
+    if not all(map(find_spec, ("torch", "transformers", "onnx"))):
         print("Without the torch extra, only the default embedder is measured.", file=sys.stderr)
         return models
     export_reranker(CROSS_ENCODER, scratch)
@@ -112,8 +113,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Measure embedders and rerankers.")
     parser.add_argument("--embedder", action="append", default=[], metavar="SPEC")
     parser.add_argument("--reranker", action="append", default=[], metavar="SPEC")
-    parser.add_argument("--seconds", type=float, default=3, help="the least time spent on each figure")
+    parser.add_argument("--seconds", type=float, default=4, help="the least time spent on each figure")
     arguments = parser.parse_args()
+    if not arguments.seconds > 0:
+        parser.error("--seconds must be above 0")
     models: list[tuple[Role, str]] = [("embedder", spec) for spec in arguments.embedder]
     models += [("reranker", spec) for spec in arguments.reranker]
     with tempfile.TemporaryDirectory() as scratch:

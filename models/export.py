@@ -17,7 +17,7 @@ from hitherto.models.torch_model import TorchModel, libraries
 def export_reranker(model: str, folder: Path) -> None:
     """Write what `onnx:FOLDER` loads."""
     if find_spec("onnx") is None:
-        raise ConfigurationError("Exporting needs two more packages: pip install 'hitherto[torch]' onnx")
+        raise ConfigurationError("Exporting needs torch and onnx: pip install 'hitherto[torch]'")
     source = TorchModel(
         parse(f"torch:{model}?device=cpu", "reranker"), "AutoModelForSequenceClassification", 512
     )

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from hitherto.errors import ConfigurationError
+from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.models.families import usage, vector_name
 from hitherto.models.protocols import Floats
 from hitherto.models.spec import Spec
@@ -26,15 +26,26 @@ class Lazy(Generic[T]):
         self._load = load
         self._lock = threading.Lock()
         self._value: T | None = None
+        self._outage: Unavailable | None = None
 
     def __call__(self) -> T:
         value = self._value
-        if value is None:
-            with self._lock:
-                value = self._value
-                if value is None:
-                    value = self._value = self._load()
-        return value
+        return self._first() if value is None else value
+
+    def _first(self) -> T:
+        known = self._outage
+        with self._lock:
+            if (value := self._value) is not None:
+                return value
+            # Callers who waited through a failed attempt share it, or each would add its own timeout.
+            if self._outage is not known:
+                raise Unavailable(str(self._outage))
+            try:
+                value = self._value = self._load()
+            except Unavailable as error:
+                self._outage = error
+                raise
+            return value
 
     def forget(self) -> None:
         self._value = None

@@ -21,7 +21,7 @@ def score_of(query, text):
 
 
 class ScriptedServer:
-    """Use in `with`. Each item of `script` answers one POST: a status and body, or a function to run first."""
+    """Each item of `script` meets one POST: a status and a body, or a function to run first."""
 
     def __init__(self, key=None):
         self.key = key
