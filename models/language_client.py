@@ -3,7 +3,7 @@
 import random
 import re
 import threading
-import time
+from time import sleep
 from typing import TYPE_CHECKING, Any
 
 from hitherto.errors import ConfigurationError, ExtractionFailed, Unavailable
@@ -53,7 +53,7 @@ class OpenAiCompatibleModel:
                 problem, asked = "cannot be reached", None
             if failures == self._settings.llm_retries:
                 raise Unavailable(f"The language model's server {problem}.")
-            time.sleep(_pause(failures, asked))
+            sleep(_pause(failures, asked))
             failures += 1
 
     def _fields(self, max_tokens: int, schema: dict[str, Any] | None) -> dict[str, Any]:

@@ -24,10 +24,10 @@ class Times:
 
 def read_times(finding: Finding, event: bool) -> Times:
     said, now = finding.said, finding.episode.at
-    when = read_span(said.when, finding)
-    until = read_span(said.until, finding, future=said.state in ("holds", "began"))
+    when, lasts = read_span(said.when, finding), said.state in ("holds", "began")
+    until = read_span(said.until, finding, future=lasts)
     if when and when.role == "until":
-        when, until = None, until or when
+        when, until = None, until or read_span(said.when, finding, future=lasts)
     start = _start(when, finding) if when else None
     if event and said.state != "stopped":
         return Times(start, None, when.precision if when else "said")

@@ -47,7 +47,7 @@ def _wait_until_healthy(process, url):
 
 
 def convert(repository, target):
-    """Write a SmolLM2 model as GGUF. The conda-forge package has no converter, and llama.cpp's needs torch."""
+    """Write a SmolLM2 model as GGUF. conda-forge has no converter, and llama.cpp's own needs torch."""
     import gguf
     from huggingface_hub import snapshot_download
 

@@ -159,3 +159,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def message(content, at="2024-03-01T10:00:00Z", speaker="Edda", **fields):
+    return {"kind": "message", "role": "user", "speaker": speaker, "content": content, "at": at} | fields
+
+
+def spans(graph):
+    """Each fact's sentence, with its first day and the day on which it ended."""
+    return [
+        (fact.text, f"{fact.valid_from:%Y-%m-%d}", fact.valid_to and f"{fact.valid_to:%Y-%m-%d}")
+        for fact in graph.facts()
+    ]
