@@ -11,9 +11,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 _COUNTED = frozenset(UNITS) | _words(
-    "euro euros eur dollar dollars usd bucks pound pounds gbp quid yen rupees francs kr words steps pages lines "
-    "miles km kilometres kilometers metres meters m feet ft kg lbs g calories kcal cal people users customers "
-    "employees units items points pieces rows copies ms seconds rpm mb gb px sq square percent times"
+    "euro euros eur dollar dollars usd bucks pound pounds gbp quid yen rupees francs kr words steps pages "
+    "lines miles km kilometres kilometers metres meters m feet ft kg lbs g calories kcal cal people users "
+    "customers employees units items points pieces rows copies ms seconds rpm mb gb px sq square percent "
+    "times"
 )
 _LABELS = _words(
     "room rooms flat suite unit apartment page pages port ports line lines version v ticket order invoice "

@@ -41,9 +41,11 @@ _ABOUT = (
     r"|more than|less than|at least|close to|going on|coming up (?:on|to)) |~)?"
 )
 _LENGTH = (
-    rf"(?P<amount>{AMOUNT})(?:(?: or | to |-){AMOUNT})?\+?(?P<half> and a half)?(?: (?:whole|full|long|or so))?"
+    rf"(?P<amount>{AMOUNT})(?:(?: or | to |-){AMOUNT})?\+?(?P<half> and a half)?"
+    r"(?: (?:whole|full|long|or so))?"
     rf"(?:(?: |-|(?<=\d))(?P<unit>{UNIT})|(?<=\d)(?P<short>[hdwy]))"
-    rf"(?:(?P<half_after> and a half)|(?: and|,)? (?P<more>{AMOUNT}) (?P<more_unit>{UNIT}))?(?: or (?:two|so))?"
+    rf"(?:(?P<half_after> and a half)|(?: and|,)? (?P<more>{AMOUNT}) (?P<more_unit>{UNIT}))?"
+    r"(?: or (?:two|so))?"
 )
 
 
@@ -66,7 +68,7 @@ def _units(amount: float, unit: str) -> tuple[relativedelta, Precision]:
 
 
 def _away(setting: Setting, length: relativedelta, precision: Precision) -> Period:
-    """The period starts on the day counted to, which is a better guess than the start of its month or year."""
+    """It starts on the day counted to, which is a better guess than the start of its month or year."""
     start = setting.anchor + length
     if precision == "moment":
         return Period(start, start + timedelta(minutes=1), precision)
@@ -86,7 +88,8 @@ def _part_of_day(match: re.Match[str], setting: Setting) -> Period:
 
 
 @rule(
-    r"(?:the )?(?:day before yesterday|night before last|(?P<ahead>day after tomorrow))|the other (?:day|night)"
+    r"(?:the )?(?:day before yesterday|night before last|(?P<ahead>day after tomorrow))"
+    r"|the other (?:day|night)"
 )
 def _two_days_off(match: re.Match[str], setting: Setting) -> Period:
     if "other" in match[0]:

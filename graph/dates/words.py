@@ -19,7 +19,8 @@ MONTHS = {name.lower()[:length]: n for n, name in enumerate(MONTH_NAMES, 1) for 
     "sept": 9
 }
 WEEKDAYS = _numbered(
-    "monday/mon tuesday/tues/tue wednesday/weds/wed thursday/thurs/thur/thu friday/fri saturday/sat sunday/sun"
+    "monday/mon tuesday/tues/tue wednesday/weds/wed thursday/thurs/thur/thu friday/fri saturday/sat "
+    "sunday/sun"
 )
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # first months, in the north
 HOLIDAYS = {

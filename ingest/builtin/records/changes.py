@@ -5,7 +5,7 @@ from dataclasses import replace
 from hitherto.graph.dates import parse_time
 from hitherto.ingest.builtin.records.events import Event
 from hitherto.ingest.builtin.records.nodes import Node, best
-from hitherto.ingest.builtin.records.words import to_label, words
+from hitherto.ingest.builtin.records.words import parties, to_label, words
 
 
 def new_values(fields: list[Node], event: Event) -> list[Node]:
@@ -19,12 +19,21 @@ def new_values(fields: list[Node], event: Event) -> list[Node]:
             changed += _listed(field)
         elif pairs := _named_values(field):
             kept += pairs
-        elif label := _marked(field.label, "new", labels):
+        elif (label := _marked(field.label, "new", labels)) and not _is_quantity(field, label, event):
             changed.append(field.named(label))
         elif not _marked(field.label, "old", labels):
             kept.append(_after(field, event.action in ("change", "update")) or field)
     replaced = {field.label for field in changed}
     return [field for field in kept if field.label not in replaced] + changed
+
+
+def _is_quantity(field: Node, label: str, event: Event) -> bool:
+    """ "new_users": 12 and "new_user_discount": 5 tell of no change."""
+    return (
+        field.kind == "literal"
+        and not event.name
+        and (label.partition(" ")[0].removesuffix("s") in parties())
+    )
 
 
 def _marked(label: str, age: str, labels: set[str]) -> str:
@@ -61,7 +70,7 @@ def _one_change(fields: list[Node], event: Event) -> tuple[Node, list[Node]] | N
 
 
 def _changed_field(event: Event, fields: list[Node]) -> str:
-    """The event's nouns, less those that name the record: "billing plan" in "account.billing_plan_changed"."""
+    """The event's nouns, less those that name the record: "plan" in "account.plan_changed"."""
     stems = {field.label.partition(" ")[0] for field in fields}
     rest = list(event.nouns)
     while rest and (

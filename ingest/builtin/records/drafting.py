@@ -1,6 +1,7 @@
 """Words what a record says as drafts."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from hitherto.ingest.extractor import Draft, Name
 
 ReadProse = Callable[[str, Name | None], list[Draft]]
 
+_NOT_A_NOUN = re.compile(r"^(?:is|has) | (?:to|by|at|on|in)$")
 _LONGEST_VALUE = 500  # in a sentence; the object keeps the whole value
 
 
@@ -44,32 +46,32 @@ def relation_of(label: str) -> str:
 
 
 class Drafts:
-    def __init__(self, episode: Episode, read_prose: ReadProse) -> None:
+    def __init__(self, episode: Episode, read_prose: ReadProse, watch: Callable[[Draft], None]) -> None:
         self.all: list[Draft] = []
-        self._episode, self._read_prose = episode, read_prose
+        self._episode, self._read_prose, self._watch = episode, read_prose, watch
 
     def state(self, topic: Topic, label: str, value: Name | str, quote: str) -> None:
         """The field has this value and no other."""
-        if label.endswith((" to", " by", " at", " on", " in")) or label.startswith(("is ", "has ")):
-            text = f"{topic.title}, {label}: {_shown(value)}"
-        else:
-            text = f"The {label} of {topic.title} is {_shown(value)}"
-        self._add(topic, relation_of(label), value, text, quote, "single")
+        title = (replace(topic, customer=None) if label in words("customers") else topic).title
+        is_noun = label.isascii() and value not in ("true", "false") and not _NOT_A_NOUN.search(label)
+        text = f"The {label} of {title} is" if is_noun else f"{title}, {label}:"
+        self._add(topic, relation_of(label), value, f"{text} {_shown(value)}", quote, "single")
 
     def named(self, topic: Topic, name: str, quote: str) -> None:
-        subject = topic.subject
-        id = Topic(replace(subject, text=subject.key), topic.when).title
-        self._add(topic, "name", name, f"The name of {id} is {name}", quote, "single")
+        unnamed = Topic(replace(topic.subject, text=topic.subject.key), replace(topic.when, end=None))
+        text = f"The name of {unnamed.title} is {name}"
+        self._add(replace(topic, when=unnamed.when), "name", name, text, quote, "single")
 
     def include(self, topic: Topic, label: str, value: Name | str, quote: str) -> None:
         """The field has this value among others."""
         one = singular(label)
-        text = f"The {label} of {topic.title} include" if one != label else f"{topic.title} has the {label}"
+        text = f"The {label} of {topic.title} include" if one != label else f"{topic.title}, {label}:"
         self._add(topic, relation_of(one), value, f"{text} {_shown(value)}", quote, "many")
 
-    def happened(self, topic: Topic, event: str, details: str, quote: str) -> None:
+    def happened(self, topic: Topic, event: str, details: str, quote: str, lasting: str = "") -> None:
+        """One occasion. Under a `lasting` relation, a later event can end it."""
         text = f"{topic.title}: {event}" + (f" ({_shown(details)})" if details else "")
-        self._add(topic, event, details or event, text, quote, "event")
+        self._add(topic, lasting or event, details or event, text, quote, "many" if lasting else "event")
 
     def end(self, topic: Topic, label: str, value: Name | str | None, quote: str) -> None:
         """The field no longer has this value; with None, any value."""
@@ -101,6 +103,8 @@ class Drafts:
         ends: bool = False,
     ) -> None:
         when, said = topic.when, self._episode.at
+        if text.startswith((f"{topic.subject.type} ", "the record")):
+            text = text[0].upper() + text[1:]
         # A period that was over before we heard of it has no known start; it did hold at its end.
         start = when.start or (min(said, when.end) if when.end else None)
         self.all.append(
@@ -120,6 +124,7 @@ class Drafts:
                 current=start is None and cardinality != "event",
             )
         )
+        self._watch(self.all[-1])
 
 
 def _shown(value: Name | str) -> str:

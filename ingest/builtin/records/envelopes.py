@@ -36,9 +36,9 @@ def open_record(node: Node) -> Opened:
 
 def _unwrap(node: Node, opened: Opened, names: list[Node]) -> list[Node]:
     given = [f for f in map(plain, node.children) if not _is_noise(f)]
-    own_names = [f for f in given if event_name(f)]
-    names += own_names
-    given = _latest_state([f for f in given if not event_name(f)], bool(names), names)
+    own_names = [f for f in given if event_name(f, f is given[0])]
+    names += [f.named("event") if f.label not in words("event") else f for f in own_names]
+    given = _latest_state([f for f in given if f not in own_names[:10]], bool(names), names)
     fields, inner = [], []
     for child in given:
         if _is_kind(child, given):

@@ -7,7 +7,7 @@ from hitherto.graph.dates import parse_time
 from hitherto.ingest.builtin.records.envelopes import open_record
 from hitherto.ingest.builtin.records.events import Event
 from hitherto.ingest.builtin.records.nodes import Node, best
-from hitherto.ingest.builtin.records.words import nouns, parties, words
+from hitherto.ingest.builtin.records.words import nouns, parties, singular, words
 from hitherto.ingest.extractor import Name
 
 _LONGEST_NAME = 120
@@ -69,6 +69,11 @@ def split_label(label: str) -> tuple[str, str]:
     return label, ""
 
 
+def stem_of(field: Node) -> str:
+    """ "member" for "members", "member_id" and "member_name"."""
+    return singular(split_label(field.label)[0])
+
+
 def own_identity(fields: list[Node], kind: str) -> Identity | None:
     """The identity in a record's plain "id" and "name", or in those named after its kind."""
     usable = [field for field in fields if _can_name(field)]
@@ -78,7 +83,7 @@ def own_identity(fields: list[Node], kind: str) -> Identity | None:
     bare = typed.get("")
     if bare and not ids and looks_like_id(bare.text):
         ids, bare = [bare], None
-    named = [field] if (field := typed.get("name") or bare) else _name_fields(usable)
+    named = [field] if (field := typed.get("name") or bare) else _name_fields(usable, kind)
     handles = [field for field in usable if field.label in words("handle")]
     name = " ".join(field.text for field in named) or (handles[0].text if handles and not ids else "")
     if not ids and not name:
@@ -165,7 +170,11 @@ def _identity_of(stem: str, parts: list[Node], fields: list[Node]) -> Identity |
     return found
 
 
-def _name_fields(fields: list[Node]) -> list[Node]:
+def _name_fields(fields: list[Node], kind: str) -> list[Node]:
+    if kind in parties():  # a person's title is not their name
+        fields = [field for field in fields if field.label not in ("title", "summary", "subject")]
+    if any(field.label == "sku" for field in fields) and not best(fields, words("name")):
+        return [field for field in fields if field.label in ("product", "product name", "item")][:1]
     given, family = best(fields, words("given name")), best(fields, words("family name"))
     name = best(fields, words("name"))
     if given and family and (name is None or "name" not in name.label):

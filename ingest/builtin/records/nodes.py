@@ -25,6 +25,7 @@ class Node:
     start: int
     end: int
     key: str = ""
+    depth: int = 0
 
     @property
     def quote(self) -> str:
@@ -81,7 +82,15 @@ def _node(token: re.Match[str], rest: Iterator[re.Match[str]], key: str, start: 
         else:
             children.append(_node(first, rest, "", first.start(), depth + 1))
     return Node(
-        label, "object" if text == "{" else "array", "", tuple(children), source, start, first.end(), key
+        label,
+        "object" if text == "{" else "array",
+        "",
+        tuple(children),
+        source,
+        start,
+        first.end(),
+        key,
+        depth,
     )
 
 

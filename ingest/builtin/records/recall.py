@@ -1,7 +1,7 @@
 """What is already known of a record: from the graph, and from earlier in the batch."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from hitherto.graph.ids import fold_name
 from hitherto.ingest.builtin.records.identity import Identity
@@ -44,18 +44,14 @@ class Recall:
             facts = self._known.similar_facts(f"{subject.text} {subject.key}", _MOST_FACTS) if ids else []
             lasting = [fact for fact in facts if fact.subject_id in ids and fact.cardinality != "event"]
             self._searched[handle] = [(fact.relation, fact.object) for fact in lasting]
-        recent = reversed(self._seen.values.get(handle, {}))
-        return [
-            *self._searched.get(handle, ()),
-            *(pair for pair, _ in zip(recent, range(_MOST_FACTS), strict=False)),
-        ]
+        recent = islice(reversed(self._seen.values.get(handle, {})), _MOST_FACTS)
+        return list(dict.fromkeys((*self._searched.get(handle, ()), *recent)))
 
-    def keep(self, drafts: Iterable[Draft]) -> None:
-        for draft in drafts:
-            if not draft.ends and draft.cardinality != "event" and draft.object is not None:
-                object = draft.object if isinstance(draft.object, str) else draft.object.text
-                handle = fold_name(draft.subject.key or draft.subject.text)
-                self._seen.values.setdefault(handle, {})[draft.relation, object] = None
+    def keep(self, draft: Draft) -> None:
+        if not draft.ends and draft.cardinality != "event" and draft.object is not None:
+            object = draft.object if isinstance(draft.object, str) else draft.object.text
+            handle = fold_name(draft.subject.key or draft.subject.text)
+            self._seen.values.setdefault(handle, {})[draft.relation, object] = None
 
     def _same(self, identity: Identity) -> Name | None:
         if not identity.id:
@@ -68,11 +64,9 @@ class Recall:
         one_is_untyped = not identity.kind or found.key.startswith("#")
         if identity.name and found.text != found.key:
             return found if one_is_untyped and identity.name == found.text else None
-        return (
-            found
-            if one_is_untyped and len(identity.id) > 2 and found.type in ("", identity.kind or found.type)
-            else None
-        )
+        # Every table has a row 1, so a small number proves nothing.
+        kinds_agree = not identity.kind or found.type in ("", identity.kind)
+        return found if one_is_untyped and kinds_agree and len(identity.id) > 2 else None
 
     def _only(self, text: str) -> Name | None:
         """The one record that goes by this key, name or alias."""

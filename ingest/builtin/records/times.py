@@ -63,13 +63,10 @@ def _role(field: Node, event: Event) -> str:
     stem, _, last = field.label.rpartition(" ")
     if "effective" in field.label.split():
         return "effective"
-    if (
-        last in ("at", "on", "date")
-        and stem
-        and stem in (event.verb, event.name)
-        and event.action != "update"
-    ):
-        return "occurred"  # "cancelled_at" in a cancellation
+    if last in ("at", "on", "date") and event.ends and stem in words("cancel", "delete", "remove"):
+        return "end"
+    if last in ("at", "on", "date") and (stem in words("change") or (stem and stem == event.verb)):
+        return "occurred"  # "shipped_at" in news of a shipment
     return ""
 
 
