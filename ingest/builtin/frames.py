@@ -1,0 +1,199 @@
+"""Clauses that state a common relation: "I work for Acme", "I am vegan", "on the Pro plan now"."""
+
+from dataclasses import replace
+
+from hitherto.ingest.builtin.cast import entity, label, value
+from hitherto.ingest.builtin.grammar.phrases import Phrase
+from hitherto.ingest.builtin.grammar.tokens import spell
+from hitherto.ingest.builtin.lexicon import headings, words
+from hitherto.ingest.builtin.relations import known_relation
+from hitherto.ingest.builtin.topics import topics
+from hitherto.ingest.builtin.triples import Scene, Triple, slot
+from hitherto.ingest.extractor import Name
+
+# Where one can stand, and the prepositions that say so. "" is a direct object.
+_PLACES = {
+    "banks with": {"with", "to", "at"},
+    "gym": {"at", "to", "with", ""},
+    "drives": {"", "to", "for"},
+    "phone": {"", "to", "for", "on"},
+    "plan": {"on", "to", "onto", "for"},
+    "team": {"on", "in", "to"},
+    "studies at": {"at", "to", "in", ""},
+    "works at": {"at", "with", "to", ""},
+    "lives in": {"in", "to"},
+}
+# Nouns that say which relation the name beside them belongs to: "the Pro plan", "team Gannet".
+_LABELS = {
+    "plan": "plan",
+    "tier": "plan",
+    "tariff": "plan",
+    "package": "plan",
+    "team": "team",
+    "squad": "team",
+}
+_LABELS |= {
+    "department": "department",
+    "desk": "desk",
+    "office": "office",
+    "diet": "diet",
+    "version": "version",
+}
+_LOOSE = {"move to", "join", "rejoin", "start at"}
+
+
+def labelled(scene: Scene) -> list[Triple]:
+    clause = scene.clause
+    if clause.verb and not (
+        clause.verb_is("place")
+        or clause.verb_is("replace")
+        or clause.verb_is("acquire")
+        or clause.verb.lemma == "work"
+    ):
+        return []
+    for phrase in reversed(clause.phrases[:3]):
+        relation = _LABELS.get(phrase.head) or _LABELS.get(phrase.core[-1].word.rpartition(" ")[2])
+        placed = phrase.preposition in {"on", "in", "to", "onto", "at"} or clause.verb_is("acquire")
+        held = spell(
+            token
+            for token in phrase.core
+            if token.lemma not in _LABELS and token.word not in words("nouns", "incidental")
+        )
+        told = (
+            phrase.name
+            or phrase.number
+            or (relation in {"plan", "team", "diet", "department"} and phrase.determiner == "the")
+        )
+        if relation and placed and held and told:
+            return [slot(scene.subject, relation, entity(held) if phrase.name else held)]
+    return []
+
+
+def framed(scene: Scene) -> list[Triple]:
+    clause, verb = scene.clause, scene.clause.verb
+    if verb is None:
+        return []
+    found = []
+    for phrase in filter(None, map(clause.after, dict.fromkeys(p.preposition for p in clause.phrases[:3]))):
+        frame = f"{verb.lemma} {phrase.preposition}".strip()
+        kind, _, relation = headings("frames").get(frame, "").partition(": ")
+        if (
+            kind
+            and (held := _held(kind, phrase, frame))
+            and (relation := _settle(scene, frame, relation, phrase))
+        ):
+            found.append(slot(scene.subject, relation, held))
+    if len(found) == 2 and found[0].relation != found[1].relation:
+        return [
+            replace(t, text=f"{t.subject.text} {t.relation} {_article(t)}{t.object_text}.") for t in found
+        ]
+    return found[:1]
+
+
+def _article(triple: Triple) -> str:
+    if triple.relation != "works as":
+        return ""
+    return "an " if triple.object_text[0].lower() in "aeiou" else "a "
+
+
+def _held(kind: str, phrase: Phrase, frame: str) -> Name | str:
+    if kind == "number":
+        return phrase.text if phrase.number and not (frame == "turn" and phrase.noun) else ""
+    if phrase.name and not (frame == "drive" and not phrase.determiner):
+        return entity(phrase.text if phrase.number else phrase.name.text) if kind == "name" else value(phrase)
+    if kind == "name":
+        uncapitalised = not phrase.determiner and phrase.core[0].rare and len(phrase.core) < 4
+        return entity(phrase.text) if uncapitalised else ""
+    return label(phrase) if phrase.noun and not phrase.definite and not phrase.number else ""
+
+
+def _settle(scene: Scene, frame: str, relation: str, phrase: Phrase) -> str:
+    """The relation that a frame stands for here; "" if none."""
+    clause = scene.clause
+    if relation == "lives in" and not scene.personal:
+        return "based in" if frame in {"base in", "relocate to"} else ""
+    if frame not in _LOOSE:
+        return relation
+    if frame == "move to" and (clause.after("") or phrase.determiner == "the" and phrase.noun):
+        return "lives in" if "house" in clause.wording else ""
+    named = topics(phrase.text)
+    if frame != "move to" and ("member of" in named or phrase.determiner == "the" or phrase.noun):
+        return "member of" if frame != "start at" else ""
+    hinted = _places(named, phrase) or _places(topics(scene.context), phrase)
+    if frame == "move to" and "lives in" in hinted or not hinted:
+        return relation
+    return relation if frame == "move to" and hinted[0] in {"works at", "studies at", "drives"} else hinted[0]
+
+
+def described(scene: Scene) -> list[Triple]:
+    """ "I am vegan", "I am 46", "I am a nurse at St Anne's"."""
+    clause, verb = scene.clause, scene.clause.verb
+    if verb is None or not scene.personal or verb.lemma not in {"be", "become", "go", "turn", "eat"}:
+        return []
+    said = [token for token in clause.rest if token.tag not in {"adverb", "filler", "date", "determiner"}]
+    if diet := next((token.word for token in said[:3] if token.word in words("nouns", "diets")), ""):
+        return [slot(scene.subject, "diet", diet)]
+    if verb.lemma not in {"be", "become"} or not said:
+        return []
+    if said[0].text.isdigit() and [token.word for token in said[1:3]] in ([], ["years", "old"]):
+        return [slot(scene.subject, "age", said[0].text)]
+    return _occupation(scene, role) if (role := clause.after("")) else []
+
+
+def _occupation(scene: Scene, role: Phrase) -> list[Triple]:
+    place = scene.clause.after("at", "with", "for")
+    if role.head == "student" and place and place.name:
+        return [slot(scene.subject, "studies at", entity(place.name.text))]
+    works = role.head in words("nouns", "occupations") or role.head.endswith("ologist")
+    if not works or role.owner or (role.determiner == "the" and not (place and place.preposition == "at")):
+        return []
+    job = slot(scene.subject, "works as", label(role))
+    if not place or not place.name or "member of" in topics(place.text):
+        return [job]
+    job = replace(job, text=f"{scene.subject.text} is {_article(job)}{job.object_text}.")
+    return [job, slot(scene.subject, "works at", entity(place.name.text)).worded()]
+
+
+def placed(scene: Scene) -> list[Triple]:
+    """A light verb and a name, where other words give the topic: "New job! I am with Ferrowby now"."""
+    clause = scene.clause
+    if not scene.personal or (clause.verb and not (clause.verb_is("place") or clause.verb_is("replace"))):
+        return []
+    own = topics(spell(token for token in clause.tokens if token.tag != "name"))
+    changes = clause.says("now") or clause.says("instead") or clause.verb_is("replace") or scene.asked
+    for phrase in clause.phrases[:4]:
+        if (
+            phrase.name is None
+            or phrase.name.title
+            or phrase.preposition == "from"
+            or scene.cast.person(phrase)
+        ):
+            continue
+        if phrase.noun and phrase.head not in words("grammar", "empty") and not topics(phrase.head):
+            continue
+        nearby = topics(f"{scene.context} {phrase.text}") if changes or _is_lodged(scene, phrase) else set()
+        hinted = _places(own, phrase) if changes or _holds_job(scene) else []
+        if relation := next(iter(hinted or _places(nearby, phrase)), ""):
+            return [slot(scene.subject, known_relation(relation)[0], entity(phrase.name.text))]
+    return []
+
+
+def _is_lodged(scene: Scene, phrase: Phrase) -> bool:
+    verb = scene.clause.verb
+    return (
+        verb is not None
+        and verb.lemma == "be"
+        and scene.clause.phrases[0] is phrase
+        and bool(phrase.preposition)
+    )
+
+
+def _holds_job(scene: Scene) -> bool:
+    return bool(scene.clause.wording & {"job at", "job with", "position at", "role at", "payroll at"})
+
+
+def _places(hinted: set[str], phrase: Phrase) -> list[str]:
+    fitting = [place for place, before in _PLACES.items() if place in hinted and phrase.preposition in before]
+    # A car or a phone takes an article, and an employer or a town does not.
+    owned = phrase.determiner in {"a", "an"}
+    return [place for place in fitting if (place in {"drives", "phone"}) == owned or place == "phone"]

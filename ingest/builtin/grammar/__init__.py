@@ -1,0 +1,1 @@
+"""A shallow parser for English, chat included: text in, clauses out."""

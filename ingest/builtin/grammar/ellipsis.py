@@ -1,0 +1,90 @@
+"""Puts back the subject and auxiliary that chat leaves out: "been living here", "on the Pro plan now"."""
+
+from dataclasses import replace
+
+from hitherto.ingest.builtin.grammar.clauses import Clause
+from hitherto.ingest.builtin.grammar.mood import is_request
+from hitherto.ingest.builtin.grammar.phrases import noun_phrases
+from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.grammar.verbs import read_verb
+from hitherto.ingest.builtin.lexicon import words
+
+_PLACES = {"at", "in", "on", "with", "back", "off", "done"}
+_HABITS = {"live", "work", "drive", "own", "bank", "speak"}
+
+
+def complete(clause: Clause, previous: Clause | None) -> Clause:
+    """`previous` is the clause before it in the same sentence."""
+    if clause.subject:
+        return clause
+    if clause.verb is None and not _supply_be(clause):
+        return clause
+    if clause.link_words & {"who", "which", "that"}:
+        return _relative(clause, previous)
+    if previous and previous.verb and previous.subject and _shares_subject(clause, previous):
+        return _coordinated(clause, previous)
+    if clause.verb and (not is_request(clause) or (clause.verb.lemma in _HABITS and _has_name(clause))):
+        _supply_have(clause)
+        return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], understood=True)
+    return clause
+
+
+def _has_name(clause: Clause) -> bool:
+    return any(token.tag == "name" for token in clause.rest)
+
+
+def _supply_be(clause: Clause) -> bool:
+    start = next(
+        (at for at, t in enumerate(clause.rest) if t.tag not in {"filler", "date"}), len(clause.rest)
+    )
+    lead, rest = clause.rest[:start], clause.rest[start:]
+    first = next((token for token in rest if token.tag != "adverb" or token.word == "back"), None)
+    if first is None:
+        return False
+    placed = first.word in _PLACES and (_has_name(clause) or clause.says("now"))
+    described = first.word in words("nouns", "diets") or first.word in words("nouns", "traits")
+    titled = first.word in {"a", "an"} and rest[0].word == "now"
+    if not (first.form == "ing" or placed or described or titled):
+        return False
+    tokens = [Token("am", tag="verb", form="base", lemma="be"), *rest]
+    clause.verb = read_verb(tokens)
+    clause.lead, clause.rest = lead, tokens[len(clause.verb.tokens) :]
+    return True
+
+
+def _supply_have(clause: Clause) -> None:
+    verb = clause.verb
+    if verb and (first := next(t for t in verb.tokens if t.tag in {"verb", "modal"})):
+        if first.word in words("grammar", "participles"):
+            verb.tokens.insert(0, Token("have", tag="verb", form="base", lemma="have"))
+            verb.tense, verb.perfect = "present", True
+
+
+def _shares_subject(clause: Clause, previous: Clause) -> bool:
+    if previous.subject[0].word in {"it", "that", "this", "there"} and clause.link_words != {"and"}:
+        return False
+    if is_request(clause):
+        return "and" in clause.link_words and previous.verb is not None and previous.verb.tense != "past"
+    return bool(clause.link_words & {"and", "but", "then", "or"}) or previous.subject[0].word in {"he", "she"}
+
+
+def _coordinated(clause: Clause, previous: Clause) -> Clause:
+    assert clause.verb is not None and previous.verb is not None
+    helper = previous.verb.tokens[0]
+    if is_request(clause) and (helper.tag == "modal" or previous.verb.tense == "future"):
+        verb = replace(
+            previous.verb, tokens=[*previous.verb.tokens[:-1], *clause.verb.tokens], main=clause.verb.main
+        )
+        clause = replace(clause, verb=verb)
+    elif is_request(clause) and (previous.verb.progressive or previous.verb.lemma == "be"):
+        return clause
+    _supply_have(clause)
+    return replace(clause, subject=previous.subject, real=clause.real and previous.real)
+
+
+def _relative(clause: Clause, previous: Clause | None) -> Clause:
+    """After "Robert, who", the subject is Robert. "Which" may stand for anything, so it is left."""
+    before = noun_phrases(previous.rest)[-1:] if previous and "who" in clause.link_words else []
+    if before and before[0].name:
+        return replace(clause, subject=[before[0].name])
+    return replace(clause, real=False)

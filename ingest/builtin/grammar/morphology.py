@@ -1,0 +1,36 @@
+"""The forms of English words."""
+
+from functools import lru_cache
+
+
+@lru_cache(maxsize=50_000)
+def lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    """A word's dictionary forms by word class (NOUN, VERB, ADJ, ADV); empty if it is not a common word."""
+    from lemminflect import getAllLemmas
+
+    return dict(getAllLemmas(word))
+
+
+def lemma(word: str, word_class: str) -> str:
+    return lemmas(word).get(word_class, (word,))[0]
+
+
+def root(word: str) -> str:
+    """One form for words that differ only in ending: leads, leading, led and lead."""
+    forms = lemmas(word)
+    found = forms.get("VERB") or forms.get("NOUN")
+    return found[0] if found else word.removesuffix("s")
+
+
+def third_person(verb: str) -> str:
+    if irregular := {"be": "is", "am": "is", "are": "is", "were": "was", "have": "has"}.get(verb):
+        return irregular
+    if verb.endswith(("s", "sh", "ch", "x", "z", "o")):
+        return verb + "es"
+    return verb[:-1] + "ies" if verb.endswith("y") and verb[-2:-1] not in "aeiou" else verb + "s"
+
+
+def past_tense(verb: str) -> str:
+    from lemminflect import getInflection
+
+    return str(next(iter(getInflection(verb, "VBD")), verb))

@@ -1,0 +1,19 @@
+"""The parser's steps, in order."""
+
+from datetime import datetime
+
+from hitherto.ingest.builtin.grammar.clauses import Clause, clauses
+from hitherto.ingest.builtin.grammar.ellipsis import complete
+from hitherto.ingest.builtin.grammar.mood import mark_unreal
+from hitherto.ingest.builtin.grammar.sentences import Sentence
+from hitherto.ingest.builtin.grammar.tagger import tag
+from hitherto.ingest.builtin.grammar.tokens import tokenize
+
+
+def parse(sentence: Sentence, said: datetime) -> list[Clause]:
+    found = clauses(sentence, tag(tokenize(sentence.text, said)))
+    mark_unreal(found)
+    completed: list[Clause] = []
+    for clause in found:
+        completed.append(complete(clause, completed[-1] if completed else None))
+    return completed

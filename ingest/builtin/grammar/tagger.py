@@ -1,0 +1,170 @@
+"""Gives each token its word class: HanTa's tags, mended where chat differs from the books it learned from."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from hitherto.ingest.builtin.grammar.morphology import lemma, lemmas
+from hitherto.ingest.builtin.grammar.tokens import Form, Tag, Token
+from hitherto.ingest.builtin.lexicon import words
+
+# From the tags of the British National Corpus, by their first two or three letters.
+_TAGS: dict[str, Tag] = {
+    "AJ": "adjective", "AT": "determiner", "AV0": "adverb", "AVP": "preposition", "AVQ": "link", "CJ": "link",
+    "CRD": "number", "DPS": "possessive", "DT0": "determiner", "DTQ": "link", "EX": "pronoun", "IT": "filler",
+    "NN": "noun", "NP": "noun", "ORD": "adjective", "PN": "pronoun", "PNQ": "link", "POS": "'s", "PR": "preposition",
+    "TO": "to", "VM": "modal", "VB": "verb", "VD": "verb", "VH": "verb", "VV": "verb", "XX": "not",
+}  # fmt: skip
+_FORMS: dict[str, Form] = {"B": "base", "I": "base", "Z": "s", "D": "past", "N": "participle", "G": "ing"}
+# The tagger is slow and unsure on words that it has never met, so it is shown a familiar one of the class.
+_STAND_INS: dict[Tag, str] = {
+    "name": "London", "contact": "London", "number": "12", "date": "yesterday", "mark": ",", "filler": "oh",
+}  # fmt: skip
+_ENDINGS = (("ing", "working"), ("ed", "worked"), ("ly", "quickly"), ("ss", "table"), ("s", "tables"))
+_TITLE_CASE = 0.8
+
+
+def tag(tokens: list[Token]) -> list[Token]:
+    """The tokens with their tags and lemmas, and with the words of a name joined."""
+    _mark_names(tokens)
+    tokens = _join_names(tokens)
+    if not tokens:
+        return []
+    for token, found in zip(tokens, _hanta().tag_sent(list(map(_shown, tokens)), taglevel=0), strict=True):
+        if not token.tag:
+            token.tag = _TAGS.get(found[:3]) or _TAGS.get(found[:2], "noun")
+            token.form = _FORMS.get(found[2:3], "") if token.tag == "verb" else ""
+    for place, token in enumerate(tokens):
+        _mend(token, tokens[:place], tokens[place + 1 :])
+        _lemmatize(token)
+    return tokens
+
+
+def make_verb(token: Token) -> None:
+    word = token.word
+    token.tag, token.lemma, token.plural = "verb", lemma(word, "VERB"), False
+    if word == token.lemma:
+        token.form = "base"
+    else:
+        token.form = "ing" if word.endswith("ing") else "s" if word.endswith("s") else "past"
+
+
+@cache
+def _hanta() -> Any:
+    from HanTa import HanoverTagger
+
+    # By full path, since HanTa would first try to unpickle a file of that name in the working directory.
+    from importlib.resources import files
+
+    return HanoverTagger.HanoverTagger(str(files("HanTa") / "morphmodel_en.pgz"))
+
+
+@lru_cache(maxsize=50_000)
+def _is_common(word: str) -> bool:
+    """Whether this is an ordinary word, as against a name or a slip."""
+    last = word.rpartition("-")[2]
+    if lemmas(last) or word in words("grammar", "english") or word in {"'s", "&"}:
+        return True
+    return word in _hanta().cache and not _may_be_name(word)
+
+
+@lru_cache(maxsize=50_000)
+def _may_be_name(word: str) -> bool:
+    return word in _hanta().cache and _hanta().tag_word(word, casesensitive=False)[0][0] == "NP0"
+
+
+def _mark_names(tokens: list[Token]) -> None:
+    plain = [token for token in tokens if not token.tag]
+    shouted = len(plain) > 3 and all(token.text.isupper() or token.text == "'s" for token in plain)
+    for place, token in enumerate(tokens):
+        if token.tag or token.text == "I":
+            continue
+        word, opens = token.word, place == 0 or tokens[place - 1].text in {":", "!", "?", "(", "-", "—"}
+        token.rare = not _is_common(word)
+        if word in words("grammar", "fillers"):
+            token.tag = "filler"
+        elif token.text != word and (token.rare or not (shouted or opens) or _opens_name(tokens, place)):
+            token.tag = "name"
+        else:
+            token.text = word
+
+
+def _opens_name(tokens: list[Token], place: int) -> bool:
+    """Whether an ordinary word with a capital, at the start of a sentence, is a name: "Rose Hill lies…"."""
+    word, after = tokens[place].word, tokens[place + 1 : place + 2]
+    if word in words("grammar", "english") or word in words("grammar", "subordinators"):
+        return False
+    capital_follows = bool(after) and after[0].text.istitle() and after[0].text != "I" and not after[0].tag
+    forms = lemmas(word)
+    is_verb = "VERB" in forms and (word not in forms.get("NOUN", ()) or word in words("verbs", "requests"))
+    return _may_be_name(word) or (capital_follows and not is_verb and "NOUN" in forms and "ADV" not in forms)
+
+
+def _join_names(tokens: list[Token]) -> list[Token]:
+    joined: list[Token] = []
+    for token in tokens:
+        joined.append(token)
+        if size := _name_length(joined[-4:]):
+            first = joined[-size]
+            first.text, first.end = " ".join(part.text for part in joined[-size:]), token.end
+            del joined[1 - size :]
+    for token in joined:
+        token.text = "and" if token.text == "&" else token.text
+    return joined
+
+
+def _name_length(last: list[Token]) -> int:
+    """How many of these last tokens make one name, or 0."""
+    shape = " ".join(t.tag if t.tag in {"name", "number"} and not t.title else t.word for t in last)
+    if shape.endswith(("name name", "name number")):
+        return 2
+    if shape.endswith(("name & name", "name de name", "name van name", "name von name")):
+        return 3
+    for link, size in (("name of name", 3), ("name of the name", 4)):
+        if shape.endswith(link) and lemmas(last[-size].word.rpartition(" ")[2]):
+            return size
+    return 0
+
+
+def _shown(token: Token) -> str:
+    if token.tag:
+        return _STAND_INS[token.tag]
+    word = token.text if token.text == "I" else token.word.rpartition("-")[2]
+    if token.rare:
+        return next((known for ending, known in _ENDINGS if word.endswith(ending)), "table")
+    return word
+
+
+def _mend(token: Token, before: list[Token], after: list[Token]) -> None:
+    word = token.word
+    previous = next((t for t in reversed(before) if t.tag not in {"adverb", "filler", "not"}), None)
+    following = after[0].tag if after else ""
+    if token.tag in {"noun", "adjective", "preposition"} and "VERB" in lemmas(word):
+        opens = previous is None or previous.tag in {"mark", "link", "date"}
+        inflected = word.endswith(("ed", "ing")) and lemma(word, "VERB") != word
+        takes_object = following in {"determiner", "possessive", "name", "preposition", "to"}
+        if (previous and previous.word in {"i", "we", "he", "she"}) or (opens and inflected and takes_object):
+            make_verb(token)
+    elif token.tag == "verb" and before and _is_noun_here(token, before[-1]):
+        token.tag, token.form = "adjective" if token.form == "participle" else "noun", ""
+    elif word == "to":
+        token.tag = "to" if following in {"verb", "adverb"} else "preposition"
+    elif word in {"one", "ones", "mine"} and following not in {"noun", "adjective"}:
+        token.tag = "pronoun"
+    elif word == "her" and following in {"noun", "adjective"}:
+        token.tag = "possessive"
+
+
+def _is_noun_here(token: Token, previous: Token) -> bool:
+    after_article = previous.word in {"a", "an", "the", "my", "our", "your", "their", "new"}
+    return after_article or (previous.tag == "preposition" and token.form == "base" and previous.word != "to")
+
+
+def _lemmatize(token: Token) -> None:
+    word = token.word
+    if token.tag == "verb":
+        token.lemma = "be" if word == "'s" else lemma(word, "VERB")
+    elif token.tag == "noun":
+        token.lemma = lemma(word, "NOUN")
+        token.plural = token.lemma != word
+    else:
+        token.lemma = word

@@ -1,0 +1,1 @@
+"""Finds the earlier facts that a cue speaks of."""

@@ -1,0 +1,206 @@
+"""Turns one clause into drafts."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from hitherto.graph.dates import DateSpan
+from hitherto.graph.records import Episode
+from hitherto.ingest.builtin import attributes, frames
+from hitherto.ingest.builtin.endings import Ending, endings, is_denial, replaced
+from hitherto.ingest.builtin.grammar.clauses import Clause
+from hitherto.ingest.builtin.grammar.lists import split_list
+from hitherto.ingest.builtin.grammar.tokens import spell
+from hitherto.ingest.builtin.timing import Aspect, When, aspect, first_date, is_brief, when
+from hitherto.ingest.builtin.triples import Scene, Triple, plain
+from hitherto.ingest.builtin.wording import sentence
+from hitherto.ingest.builtin.worth import is_worth_keeping
+from hitherto.ingest.extractor import Draft
+
+# The first rule that fits decides.
+_RULES = (
+    attributes.contact, attributes.stated, frames.labelled, attributes.changed, frames.framed, frames.described,
+    frames.placed,
+)  # fmt: skip
+_LONGEST_QUOTE = 300
+
+
+def drafts(scene: Scene, episode: Episode) -> list[Draft]:
+    whole = _Statement(scene, episode)
+    if (whole.triples or whole.kind in {"event", "plan"}) and not whole.is_ending:
+        return whole.drafts()
+    parts = [_Statement(replace(scene, clause=clause), episode) for clause in split_list(scene.clause)]
+    return [draft for part in parts for draft in part.drafts()]
+
+
+def draft(triple: Triple, clause: Clause, episode: Episode, time: When) -> Draft:
+    return Draft(
+        episode=episode.id,
+        subject=triple.subject,
+        relation=triple.relation,
+        object=triple.object,
+        text=triple.text,
+        quote=_quote(clause),
+        cardinality=triple.cardinality,
+        valid_from=time.valid_from,
+        valid_to=time.valid_to,
+        precision=time.precision,
+        current=time.current,
+    )
+
+
+class _Statement:
+    def __init__(self, scene: Scene, episode: Episode) -> None:
+        self.scene, self.clause, self.episode = scene, scene.clause, episode
+        self.said: datetime = episode.local_time
+        self.kind: Aspect = aspect(self.clause, self.said)
+        self.triples = next(filter(None, (rule(scene) for rule in _RULES)), [])
+        self.endings = endings(scene)
+        self.is_ending = bool(self.endings) or is_denial(self.clause)
+
+    def drafts(self) -> list[Draft]:
+        verb = self.clause.verb
+        if is_denial(self.clause):
+            return self._denial()
+        if self.endings:
+            return self._endings()
+        if verb and verb.negated:
+            self.triples = []
+        if not self.triples and not is_worth_keeping(self.scene, self.kind):
+            return []
+        span = first_date(self.clause)
+        if self.kind == "plan" and span and (self.triples or self.clause.verb_is("replace")):
+            self.kind = "change"
+        if self.kind == "event" and self.triples and self._is_news():
+            self.kind = "change"
+        found = [self._assertion(triple) for triple in self.triples or [plain(self.scene)]]
+        olds = replaced(self.scene) if self.kind in {"state", "change"} else []
+        return [*found, *map(self._ending, olds), *self._bygone()]
+
+    def _is_news(self) -> bool:
+        """As in "today was my first day at Acme"."""
+        return bool(self.clause.wording & {"first day", "first week", "now"}) and not self.clause.says(
+            "long ago"
+        )
+
+    def _assertion(self, triple: Triple) -> Draft:
+        time = when(self.kind, self._date(), self.said)
+        if self.kind in {"event", "plan"} or (self.kind == "period" and time.valid_to is None):
+            return self._draft(self._event(triple), time)
+        if self.kind == "period" or self._coexists():
+            return self._draft(replace(triple, cardinality="many"), time)
+        return replace(self._draft(triple, time), cue=self._cue(triple))
+
+    def _event(self, triple: Triple) -> Triple:
+        """An event is kept out of the slots that hold states."""
+        return replace(plain(self.scene) if self.triples else triple, cardinality="event")
+
+    def _coexists(self) -> bool:
+        clause = self.clause
+        if clause.wording & {"instead", "from now on", "no longer"} or clause.verb_is("replace"):
+            return clause.says("briefly")
+        settled = (
+            clause.verb is not None and clause.verb.lemma in {"live", "work"} and not clause.verb.progressive
+        )
+        hinted = not settled and self.scene.hints("briefly") and not self.scene.hints("instead")
+        return clause.says("also") or clause.says("briefly") or is_brief(clause) or hinted
+
+    def _cue(self, triple: Triple) -> str:
+        """The words that may tell what this replaces, if it seems to replace anything."""
+        clause = self.clause
+        counted = any(token.tag == "number" for token in clause.rest) and clause.verb and not clause.verb.done
+        signalled = clause.says("now") or clause.verb_is("replace") or self.scene.hints("instead")
+        if not (signalled or counted or triple.cardinality == "single" or clause.verb and clause.verb.phase):
+            return ""
+        return " ".join(self.scene.context.split()[:60]) or triple.relation
+
+    def _denial(self) -> list[Draft]:
+        clause, verb = self.clause, self.clause.verb
+        assert verb is not None
+        if (
+            clause.verb_is("passing")
+            and not self.triples
+            and not clause.verb_is("also deeds")
+            and verb.lemma != "need"
+        ):
+            return []
+        positive = replace(verb, tokens=[verb.main], tense="present", perfect=False, phase="")
+        stated = plain(replace(self.scene, clause=replace(clause, verb=positive)))
+        triple = self.triples[0] if self.triples else stated
+        ending = self._draft(triple, when("change", self._date(), self.said))
+        told = [
+            t
+            for t in clause.rest
+            if t.tag not in {"adverb", "date"} and t.word not in {"any", "more", "no", "longer"}
+        ]
+        cue = spell([*([] if self.scene.personal else clause.subject), verb.main, *told])
+        ending = replace(ending, ends=True, cue=cue, object=triple.object if told else None)
+        return [ending, *self._record(replace(stated, relation=f"no longer {stated.relation}"))]
+
+    def _endings(self) -> list[Draft]:
+        found = [*map(self._ending, self.endings)]
+        successor = self.clause.after("for")
+        if successor and successor.name and self.scene.personal:  # "left Acme for Globex"
+            triple = Triple(self.scene.subject, "switched to", successor.name.text)
+            return [
+                *found,
+                self._draft(
+                    self.triples[0] if self.triples else triple, when("change", self._date(), self.said)
+                ),
+            ]
+        notable = (
+            self.clause.verb_is("end") or self.clause.verb_is("die") or is_worth_keeping(self.scene, "event")
+        )
+        return [*found, *(self._record(plain(self.scene)) if notable else ())]
+
+    def _record(self, triple: Triple) -> list[Draft]:
+        """That something ended is itself worth knowing."""
+        time = when("event", first_date(self.clause), self.said)
+        return [self._draft(replace(triple, cardinality="event", text=""), time)]
+
+    def _ending(self, ending: Ending) -> Draft:
+        span = self._date()
+        long_ago = span is None and self.clause.says("long ago")
+        triple = Triple(ending.subject, ending.verb, ending.target)
+        found = self._draft(triple, when("change", span, self.said))
+        return replace(found, ends=True, valid_to=None, cue="" if long_ago else ending.target)
+
+    def _bygone(self) -> list[Draft]:
+        """ "I worked at Acme until May" and "I used to work at Acme" end what we knew of it."""
+        span, verb = first_date(self.clause), self.clause.verb
+        until = (
+            span is not None and span.role == "until" and self.kind == "period" and span.latest <= self.said
+        )
+        if not until and not (verb and verb.phase == "used to" and not verb.negated):
+            return []
+        time = When(span.latest, precision=span.precision, current=True) if until and span else When()
+        present = replace(self.clause, verb=replace(verb, tense="present")) if verb else self.clause
+        triples = self.triples or [plain(replace(self.scene, clause=present))]
+        return [replace(self._draft(triple, time), ends=True) for triple in triples]
+
+    def _date(self) -> DateSpan | None:
+        """Its own date, or for a change that of the clause that announces it: "Switched in May. On Pro now"."""
+        if (own := first_date(self.clause)) or self.kind in {"period", "plan"}:
+            return own
+        if self.kind == "event" and not self.is_ending:
+            return None
+        others = [c for c in self.scene.nearby if c.real and c is not self.clause and first_date(c)]
+        if len(others) != 1 or not (self.kind == "change" or self.is_ending or self.clause.says("now")):
+            return None
+        other = others[0]
+        announces = (
+            other.verb is None or other.verb_is("replace") or other.verb_is("end") or other.verb_is("begin")
+        )
+        same_subject = spell(other.subject) == spell(self.clause.subject) or not other.subject
+        return first_date(other) if announces and same_subject and not other.verb_is("intend") else None
+
+    def _draft(self, triple: Triple, time: When) -> Draft:
+        text = triple.text or sentence(self.clause, self.scene.cast)
+        return draft(replace(triple, text=text), self.clause, self.episode, time)
+
+
+def _quote(clause: Clause) -> str:
+    text = clause.sentence.text
+    placed = [token for token in clause.tokens if token.end]
+    if len(text) <= _LONGEST_QUOTE or not placed:
+        return text
+    return text[min(token.start for token in placed) : max(token.end for token in placed)]

@@ -1,0 +1,103 @@
+"""Reads a message in the light of the turns before it."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+
+from hitherto.graph.records import Episode
+from hitherto.ingest.builtin.answers import restate, short_answer
+from hitherto.ingest.builtin.cast import Cast, Person
+from hitherto.ingest.builtin.grammar.parser import parse
+from hitherto.ingest.builtin.grammar.sentences import Sentence, sentences
+from hitherto.ingest.builtin.lexicon import words
+from hitherto.ingest.builtin.prose import read_prose
+from hitherto.ingest.extractor import Draft, Known, Name
+
+_TURNS = 8  # how far back a role-play is looked for
+_SITTING = timedelta(hours=6)  # after a longer pause, a pronoun or a game does not carry over
+_TAIL = 600  # characters of an earlier turn that are read again
+_OWN_DEED = re.compile(r"I(?:['’]ve| have)? \w+")
+
+
+def read_message(episode: Episode, known: Known) -> list[Draft]:
+    if episode.role in {"system", "tool", "function", "developer"}:
+        return []
+    if episode.role == "assistant":
+        return _deeds(episode)
+    passage = list(sentences(episode.content))
+    before = (
+        [turn for turn in known.earlier(episode, _TURNS) if episode.at - turn.at <= _SITTING]
+        if passage
+        else []
+    )
+    if _is_pretending([*before, episode]) and not _mentions(episode, "pretence"):
+        return []
+    cast = Cast(_speaker(episode), cache(lambda: _people(before[-3:])))
+    question = _question(before[-1]) if before and before[-1].voice != episode.voice else None
+    answer = short_answer(passage[0], episode.local_time) if question else []
+    if question and answer and (restated := restate(question, answer, episode.local_time)):
+        found = read_prose([Sentence(restated), *passage[1:]], episode, cast, question.text)
+        return [d if d.quote in episode.content else replace(d, quote=passage[0].text) for d in found]
+    return read_prose(passage, episode, cast)
+
+
+def _speaker(episode: Episode) -> Name:
+    return Name(episode.voice or "User", "" if episode.role == "assistant" else "person")
+
+
+def _deeds(episode: Episode) -> list[Draft]:
+    """Of an assistant's turn, only what it says that it has done. The rest is advice, guesses and echoes."""
+    passage = [sentence for sentence in sentences(episode.content) if _OWN_DEED.match(sentence.text)]
+    told = [s for s in passage if not s.quoted and _tells_of_deed(s, episode)]
+    speaker = _speaker(episode)
+    found = [draft for draft in read_prose(told, episode, Cast(speaker)) if draft.subject == speaker]
+    return [replace(draft, cardinality="event", cue="") for draft in found if not draft.ends]
+
+
+def _tells_of_deed(sentence: Sentence, episode: Episode) -> bool:
+    first = next(iter(parse(sentence, episode.local_time)), None)
+    if first is None or first.verb is None:
+        return False
+    return first.verb.done and any(token.tag in {"name", "number"} for token in first.rest)
+
+
+def _is_pretending(turns: list[Episode]) -> bool:
+    for turn in reversed(turns):
+        if turn.role != "assistant" and _mentions(turn, "pretence over"):
+            return False
+        if turn.role != "assistant" and _mentions(turn, "pretence") and _proposes_pretence(turn):
+            return True
+    return False
+
+
+def _mentions(turn: Episode, markers: str) -> bool:
+    return _pattern(markers).search(turn.content[:_TAIL].lower()) is not None
+
+
+@cache
+def _pattern(markers: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words('markers', markers))))})\b")
+
+
+def _proposes_pretence(turn: Episode) -> bool:
+    """As against telling of it: "I enjoy role-play"."""
+    clauses = [c for sentence in sentences(turn.content[:_TAIL]) for c in parse(sentence, turn.local_time)]
+    return any(c.says("pretence") and (not c.subject or not c.real or "us" in c.wording) for c in clauses)
+
+
+def _question(turn: Episode) -> Sentence | None:
+    asked = [sentence for sentence in sentences(turn.content[-_TAIL:]) if sentence.text.endswith("?")]
+    return asked[-1] if asked else None
+
+
+def _people(turns: list[Episode]) -> list[Person]:
+    people: list[Person] = []
+    for turn in turns:
+        if turn.role != "assistant":
+            cast = Cast(_speaker(turn))
+            for sentence in sentences(turn.content[-_TAIL:]):
+                for clause in parse(sentence, turn.local_time):
+                    cast.meet(clause)
+            people += cast.people
+    return people
