@@ -113,7 +113,7 @@ def _borrowings(episode: Episode, claims: Sequence[Claim], view: GraphView) -> I
     own = {word.casefold() for word in _WORD.findall(f"{episode.voice} {episode.content}")}
     borrowed = {c.id: telling_words(f"{c.text} {c.subject} {c.object} {c.cue}") - own for c in claims}
     missing = set().union(*borrowed.values())
-    sources = {}
+    sources: dict[str, str] = {}
     for source, text in reversed(view.shown.items()):
         if source != episode.id and missing:
             found = missing & set(_WORD.findall(text.casefold()))

@@ -47,7 +47,8 @@ class Draft:
 
     def cleaned(self) -> "Draft":
         """JSON escapes, in an episode or a model's answer, can spell characters that nothing can store."""
-        return replace(_cleaned(self), subject=_cleaned(self.subject), object=_cleaned(self.object))
+        draft: Draft = _cleaned(self)
+        return replace(draft, subject=_cleaned(self.subject), object=_cleaned(self.object))
 
 
 def _cleaned(value: Any) -> Any:

@@ -18,6 +18,7 @@ _OVERFLOW = re.compile(r"context[ _](?:length|size|window)|prompt is too long|to
 _WINDOW = re.compile(r"(?:maximum context length is |context size \(|\"n_ctx\": ?|max_model_len=)(\d{3,8})")
 # Servers that we host need these, and some hosted APIs refuse them by name.
 _DISPENSABLE = ("chat_template_kwargs", "temperature", "max_tokens")
+_REFUSAL = re.compile(r"unsupported|unrecogni[sz]ed|unknown|unexpected|not (?:support|permitted|allowed)")
 
 
 class OpenAiCompatibleModel:
@@ -91,7 +92,8 @@ class OpenAiCompatibleModel:
             if window := _WINDOW.search(words):
                 self.context_window = min(self.context_window, int(window[1]))
             raise ContextOverflow("The prompt does not fit the language model's context window.") from None
-        if refused := {name for name in _DISPENSABLE if name in fields and name in words}:
+        refused = {name for name in _DISPENSABLE if name in fields and name in words}
+        if refused and _REFUSAL.search(words):
             with self._lock:
                 self._refused |= refused
             return

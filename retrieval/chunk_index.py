@@ -11,8 +11,11 @@ from numpy.typing import ArrayLike
 from hitherto.graph.records import Chunk
 from hitherto.graph.store import Reader
 from hitherto.retrieval.index import Columns, Index, ageing
-from hitherto.retrieval.table import TEXT, Array, keys
+from hitherto.retrieval.table import DAY, TEXT, Array, keys
+from hitherto.retrieval.traits import traits
 from hitherto.retrieval.words import Terms, stop_words, words
+
+_PAUSE = DAY // 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +23,9 @@ class Layout:
     """The live episodes, numbered thread by thread in order of arrival, so that neighbours are adjacent."""
 
     episode_of: Array  # by row
-    first_row: Array  # this and the rest by episode
-    chunks: Array
-    run: Array  # numbers each stretch of episodes that are one another's context
+    chunks: Array  # this and the rest by episode
+    run: Array  # numbers the threads, and each document that is in none
+    sitting: Array  # numbers the stretches of a thread between long pauses
 
 
 class ChunkIndex(Index):
@@ -45,7 +48,8 @@ class ChunkIndex(Index):
         **dict.fromkeys(("at", "recorded_at", "sequence"), np.int64),
         "episode_id": TEXT,
         "loose": bool,  # a document or record outside any thread
-        "importance": np.float32,
+        **dict.fromkeys(("importance", "thinness"), np.float32),
+        **dict.fromkeys(("personal", "names", "timed", "asks"), bool),
     }
 
     def __init__(self) -> None:
@@ -72,6 +76,7 @@ class ChunkIndex(Index):
         for speaker in set(read["speaker"]):
             for term in terms.of_words(word for word in words(speaker) if word not in stop_words()):
                 self.speakers[term].add(hash(speaker.casefold()))
+        self._layout = None
         spoken, threads = keys(read["kind"]) == hash("message"), keys(read["thread"])
         return {
             **{name: read[name] for name in ("at", "recorded_at", "sequence")},
@@ -87,6 +92,9 @@ class ChunkIndex(Index):
     def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
         return [terms.of(f"{name} {text}") for name, text in zip(read["speaker"], read["text"], strict=True)]
 
+    def _text_columns(self, read: Columns, texts: list[list[int]]) -> Mapping[str, ArrayLike]:
+        return {**super()._text_columns(read, texts), **traits(read["text"], texts)}
+
     def _lay_out(self) -> Layout:
         rows = np.flatnonzero(self["alive"])
         rows = rows[np.lexsort([self[name][rows] for name in ("sequence", "loose", "thread")])]
@@ -94,8 +102,9 @@ class ChunkIndex(Index):
         first = rows[starts]
         episode_of = np.zeros(len(self), np.intp)
         episode_of[rows] = np.cumsum(starts) - 1
-        run = np.cumsum(_changes(self["thread"][first]) | self["loose"][first]) - 1
-        return Layout(episode_of, first, np.bincount(episode_of[rows]), run)
+        apart, at = _changes(self["thread"][first]) | self["loose"][first], self["at"][first]
+        paused = np.abs(np.diff(at, prepend=at[:1])) > _PAUSE
+        return Layout(episode_of, np.bincount(episode_of[rows]), np.cumsum(apart), np.cumsum(apart | paused))
 
 
 def _changes(values: Array) -> Array:

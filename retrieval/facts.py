@@ -18,8 +18,7 @@ from hitherto.retrieval.results import Hit
 from hitherto.retrieval.table import Array, Mask, keys, times
 from hitherto.retrieval.walk import Reach
 
-_DATES, _SPEAKER, _BRIDGE = 2.5, 1.0, 0.5
-_BRIDGE_FACTS = 12  # an entity with more is a hub, and leads nowhere in particular
+_DATES, _SPEAKER = 4.0, 1.5
 
 Wanted = Literal["asked", "true", "ended"]
 
@@ -56,7 +55,7 @@ class Facts(Scope):
             own = claims["subject"] == hash(view.rules().entity(name_id(speaker)))
             parts["speaker"] = own * np.float32(_SPEAKER * weight("speaker"))
         if weight("bridges") and query.text and query.known_at is None:
-            parts["bridges"] = weight("bridges") * _bridges(claims, total(parts, len(claims)), allowed)
+            parts["bridges"] = weight("bridges") * signals.bridges(claims, total(parts, len(claims)), allowed)
 
     def best(self, search: Search, view: View, parts: Parts, allowed: Mask, limit: int) -> list[Found]:
         if search.query.known_at is None:
@@ -116,23 +115,6 @@ def _cells(facts: list[Fact]) -> dict[str, Array]:
         **{column: keys(getattr(fact, field) for fact in facts) for column, field in named.items()},
         **{column: times(encode(getattr(fact, field)) for fact in facts) for column, field in timed.items()},
     }
-
-
-def _bridges(claims: ClaimIndex, scores: Array, allowed: Mask) -> Array:
-    """Pass part of the best fact's score to the facts that go on from it: "Ana's boss is Ben", "Ben lives in …"."""
-    bonus = np.zeros(len(claims), np.float32)
-    scores = np.where(allowed, scores, 0)
-    for _ in range(2):
-        seed = int(scores.argmax())
-        if scores[seed] <= 0:
-            break
-        onward = np.flatnonzero(claims["subject"] == claims["object"][seed])
-        onward = onward[allowed[onward] & (claims["fact"][onward] != claims["fact"][seed])]
-        if len(onward):
-            share = _BRIDGE * min(1, _BRIDGE_FACTS / len(onward))
-            bonus[onward] = np.maximum(bonus[onward], share * (scores[seed] - scores[onward]).clip(min=0))
-        scores[seed] = 0
-    return bonus
 
 
 def _found(view: View, best: list[tuple[Fact, int, dict[str, float]]]) -> list[Found]:

@@ -108,6 +108,9 @@ class Index(ABC):
     @abstractmethod
     def _terms(self, read: Columns, terms: Terms) -> list[list[int]]: ...
 
+    def _text_columns(self, read: Columns, texts: list[list[int]]) -> Mapping[str, ArrayLike]:
+        return {"length": [len(text) for text in texts]}
+
     def _remove(self, ids: Collection[str]) -> None:
         gone = self.rows_of(ids)
         self["alive"][gone] = False
@@ -124,9 +127,11 @@ class Index(ABC):
             count, {"id": read["id"], "key": keys(read["id"]), "tie": ties, "alive": True, **own}
         )
         for start in range(0, count, _BATCH):
-            texts = self._terms({name: cells[start : start + _BATCH] for name, cells in read.items()}, terms)
+            batch = {name: cells[start : start + _BATCH] for name, cells in read.items()}
+            texts = self._terms(batch, terms)
             self.postings.add(first + start, texts)
-            self["length"][first + start : first + start + len(texts)] = [len(text) for text in texts]
+            for name, values in self._text_columns(batch, texts).items():
+                self[name][first + start : first + start + len(texts)] = values
         return read["id"] if ids else ()
 
     def _read_vectors(self, reader: Reader, added: Sequence[str], touched: Touched | None) -> None:

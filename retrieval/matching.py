@@ -28,6 +28,7 @@ class Match:
     cosine: Array | None = None
     vector: Array | None = None  # in standard deviations above the mean
     keyword: Array | None = None  # BM25, as a share of the weight of the query's terms
+    best_keyword: float = 0.0  # in all the graphs
     terms: list[tuple[Array, Array]] = field(default_factory=list)  # each term's rows, and its part in them
 
 
@@ -79,7 +80,7 @@ def _bm25(matches: list[Match], terms: list[int]) -> None:
     postings = [_known_postings(match, terms) for match in matches]
     frequencies = [sum(len(rows) for rows, _ in term) for term in zip(*postings, strict=True)]
     weights = [math.log(1 + (count - found + 0.5) / (found + 0.5)) for found in frequencies]
-    whole = sum(weights)
+    whole, best = sum(weights), 0.0
     for match, found in zip(matches, postings, strict=True):
         match.keyword = np.zeros(len(match.index), np.float32)
         lengths = match.index["length"]
@@ -89,6 +90,9 @@ def _bm25(matches: list[Match], terms: list[int]) -> None:
                 part = counts / (counts + damping) * (weight * (_K1 + 1) / whole)
                 match.keyword[rows] += part
                 match.terms.append((rows, part))
+        best = max(best, float(match.keyword.max(initial=0)))
+    for match in matches:
+        match.best_keyword = best
 
 
 def _known_postings(match: Match, terms: list[int]) -> list[tuple[Array, Array]]:

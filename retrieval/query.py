@@ -16,6 +16,15 @@ from hitherto.retrieval.words import query_terms
 
 _READ = 4000  # characters; no model takes more, and a date further in is not what is asked about
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|myself)\b", re.IGNORECASE)
+_RECALLS_YOU = re.compile(
+    r"\b(?:(?:did|have|had|were) you|you(?:'ve| have| had)? (?:\w{2,20}ed|said|told|g[ai]ven?|wrote|sent|made)|your)\b",
+    re.IGNORECASE,
+)
+_ASKS_WHEN = re.compile(
+    r"^when\b|\bwhen (?:did|does|do|was|were|is|are|will|has|have)\b|\bhow long\b"
+    r"|\b(?:what|which|how many) (?:year|month|week|day|date)s?\b",
+    re.IGNORECASE,
+)
 _NO_FILTERS = Filters()
 
 
@@ -56,6 +65,15 @@ class Query:
     @cached_property
     def first_person(self) -> bool:
         return bool(_FIRST_PERSON.search(self.text))
+
+    @property
+    def recalls_you(self) -> bool:
+        """It asks what the assistant said or did, which "Can you suggest a book?" does not."""
+        return bool(_RECALLS_YOU.search(self.text))
+
+    @property
+    def asks_when(self) -> bool:
+        return bool(_ASKS_WHEN.search(self.text))
 
     def _embed(self, embedder: str) -> Floats | None:
         if "vector" not in self.recipe.methods or not self.text:

@@ -1,5 +1,6 @@
 """The steps that every scope shares: fuse the methods, add signals, take the best, and read only those."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from hitherto.retrieval.table import DAY, Array, Mask
 Parts = dict[str, Array]
 
 # Scores are in standard deviations of the cosine. These weights put the other methods on that scale.
-KEYWORD = 7.0
+_KEYWORD, _WEAK_KEYWORD = 6.0, 0.1
 _GRAPH = 3.0
 _RANK_OFFSET, _RANK_DEPTH, _RANK_WEIGHT = 60, 1000, 4.0
 _RECENCY, _IMPORTANCE = 0.2, 1.0
@@ -146,7 +147,9 @@ class Scope(ABC):
 
 
 def fuse(match: Match) -> Parts:
-    parts = {} if match.keyword is None else {"keyword": KEYWORD * match.keyword}
+    # A long query is never matched whole, so the best match there is sets part of the scale.
+    scale = _KEYWORD / math.sqrt(max(match.best_keyword, _WEAK_KEYWORD))
+    parts = {} if match.keyword is None else {"keyword": scale * match.keyword}
     if match.vector is not None:
         parts["vector"] = match.vector
         # A row that still waits for its vector must not lose to those that have theirs.

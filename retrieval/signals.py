@@ -1,12 +1,14 @@
-"""Signals that more than one scope uses. Each gives a number from 0 to 1 for every row."""
+"""Signals that more than one scope uses."""
 
 import numpy as np
 
 from hitherto.retrieval.claim_index import ClaimIndex
-from hitherto.retrieval.table import DAY, Array
+from hitherto.retrieval.table import DAY, Array, Mask
 
 _TELLING_DAYS = 7  # people tell of a thing in the days after it
 _FORETELLING_DAYS = 1
+_BRIDGE, _SEEDS = 0.5, 2
+_BRIDGE_FACTS = 4  # an entity with more is a hub, and leads less to any one of them
 
 
 def said_in(periods: list[tuple[int, int]], at: Array) -> Array:
@@ -28,3 +30,20 @@ def happened_in(periods: list[tuple[int, int]], claims: ClaimIndex) -> Array:
         overlap = (np.minimum(first + length, end) - np.maximum(first, start)).clip(min=0)
         shares[rows] = np.maximum(shares[rows], np.sqrt(overlap / length))
     return shares
+
+
+def bridges(claims: ClaimIndex, scores: Array, allowed: Mask) -> Array:
+    """Pass part of the best fact's score to the facts that go on from it: "Ana's boss is Ben", "Ben lives in …"."""
+    bonus = np.zeros(len(claims), np.float32)
+    scores = np.where(allowed, scores, 0)
+    for _ in range(min(_SEEDS, len(scores))):
+        seed = int(scores.argmax())
+        if scores[seed] <= 0:
+            break
+        onward = np.flatnonzero(claims["subject"] == claims["object"][seed])
+        onward = onward[allowed[onward] & (claims["fact"][onward] != claims["fact"][seed])]
+        if len(onward):
+            share = _BRIDGE * min(1, _BRIDGE_FACTS / len(onward))
+            bonus[onward] = np.maximum(bonus[onward], share * (scores[seed] - scores[onward]).clip(min=0))
+        scores[seed] = 0
+    return bonus

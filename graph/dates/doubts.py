@@ -38,9 +38,9 @@ def is_date(period: Period, phrase: str, lead: str, before: str, after: str) -> 
     """`lead` is its preposition, if any; `before` and `after` are the words beside it, in lower case."""
     words = re.findall(r"[\w']+", phrase.lower())
     first, last = words[0], words[-1]
-    if last.isdigit() and (after in _COUNTED or (first.isdigit() and before in _LABELS)):
+    if _is_quantity(words, lead, before, after) or _is_habit(period, words, lead, before, after):
         return False
-    if not lead and ((before in _HABITUAL and period.floating) or _is_not_deictic(first, before)):
+    if not lead and _is_not_deictic(first, before):
         return False
     if last == "may" and not phrase.endswith("May"):
         if first == "this" or after in _AFTER_MODAL - ({"i", "we"} if lead else set()):
@@ -48,6 +48,23 @@ def is_date(period: Period, phrase: str, lead: str, before: str, after: str) -> 
     elif last in ("sun", "sat", "wed", "mar") and phrase[-3].islower() and after and after not in _LINKS:
         return False
     return not period.weak or _is_expected(period, phrase, words, lead, after)
+
+
+def _is_quantity(words: list[str], lead: str, before: str, after: str) -> bool:
+    if not words[-1].isdigit():
+        return False
+    # "My rent went from 1800 to 2000."
+    is_round = words[0].isdigit() and all(word.endswith(("00", "50")) for word in words if word.isdigit())
+    if is_round and len(words[0]) == 4 and not lead.endswith(("in", "since", "until")):
+        return True
+    return after in _COUNTED or (words[0].isdigit() and before in _LABELS)
+
+
+def _is_habit(period: Period, words: list[str], lead: str, before: str, after: str) -> bool:
+    if period.floating and after in ("mornings", "afternoons", "evenings", "nights"):
+        return True
+    working_week = words[0] in WEEKDAYS and words[-1] in WEEKDAYS and len(words) > 1
+    return not lead and (working_week or (before in _HABITUAL and period.floating))
 
 
 def _is_not_deictic(first: str, before: str) -> bool:
@@ -58,7 +75,7 @@ def _is_not_deictic(first: str, before: str) -> bool:
 
 def _is_expected(period: Period, phrase: str, words: list[str], lead: str, after: str) -> bool:
     last, goes_on = words[-1], bool(after) and after not in _LINKS
-    if period.role or (last in UNITS and UNITS[last] != "weekend"):
+    if period.role or (len(words) == 2 and UNITS.get(last, "weekend") != "weekend" and words[0] == "the"):
         return False  # "in two days" in the past tense; "the year" without "the end of"
     if len(words) > 1 and any(word in MONTHS for word in words):
         return bool(lead) or "Ma" in phrase

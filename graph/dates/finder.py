@@ -70,10 +70,11 @@ def find_dates(text: str, anchor: datetime, future: bool = False) -> list[DateSp
     """
     folded, setting = text.translate(_FOLD), Setting(anchor, future)
     spans: list[DateSpan] = []
+    taken = 0
     for start in _openings(folded):
-        taken = spans[-1].end if spans else 0
-        if start >= taken and (span := _span(text, folded, start, taken, setting)):
-            spans.append(span)
+        if start >= taken:
+            span, taken = _span(text, folded, start, taken, setting)
+            spans += [span] if span else []
     return spans
 
 
@@ -86,7 +87,7 @@ def _openings(text: str) -> list[int]:
         word, start = match[0], match.start()
         numeric = not word.isalpha()
         reach = _REACH if numeric or word in _CLUES else reach - 1
-        inside_number = numeric and start > 0 and text[start - 1] in "$€£#./:-_" and _joined(text, start)
+        inside_number = numeric and start > 0 and text[start - 1] in "$€£#.,/:-_" and _joined(text, start)
         if reach > 0 and (numeric or word in _OPENERS) and not inside_number:
             starts.append(start)
     return starts[::-1]
@@ -96,9 +97,10 @@ def _joined(text: str, start: int) -> bool:
     return text[start - 1] in "$€£#" or text[max(start - 2, 0)].isalnum()
 
 
-def _span(text: str, folded: str, start: int, taken: int, setting: Setting) -> DateSpan | None:
+def _span(text: str, folded: str, start: int, taken: int, setting: Setting) -> tuple[DateSpan | None, int]:
+    """The date that starts here, if any, and how much of the text is now accounted for."""
     if not (found := _phrase(folded, start, setting)):
-        return None
+        return None, taken
     period, end = found
     led = _LEAD.search(folded, max(taken, start - 30), start)
     led = None if folded.startswith(("in ", "for ", "over the", "during "), start) else led
@@ -110,11 +112,11 @@ def _span(text: str, folded: str, start: int, taken: int, setting: Setting) -> D
     alone = len(text) < end - first + 9 and not (text[:first] + text[end:]).strip(" .\n")
     beside = before[1] if before else "", after[1] if after else ""
     if not alone and not is_date(period, text[start:end], lead, *beside):
-        return None
+        return None, end if whole else taken
     role = period.role or _LEADS.get(lead, "at")
     if period.role == "during" and lead == "since":
         role = "since"
-    return DateSpan(first, end, role, period.earliest, period.latest, period.precision)
+    return DateSpan(first, end, role, period.earliest, period.latest, period.precision), end
 
 
 def _phrase(text: str, start: int, setting: Setting) -> tuple[Period, int] | None:

@@ -73,13 +73,11 @@ def part_of(period: Period, part: str) -> Period:
     start, length = period.earliest, (period.latest - period.earliest).days
     if length < 3:
         return period
-    if (length < 360 and length > 80) or length > 366:
-        size = relativedelta(months=round(length / 91))
-    else:
-        size = relativedelta(months=4) if length >= 360 else relativedelta(days=length // 3)
-    if part in ("start", "beginning", "end") and length <= 366:
-        size = relativedelta(months=1) if length > 80 else relativedelta(days=min(length // 3, 3))
-    precision: Precision = "month" if length > 80 and length <= 366 else period.precision
+    by_months = length > 80
+    size = relativedelta(months=round(length / 91)) if by_months else relativedelta(days=length // 3)
+    if part in ("start", "beginning", "end"):
+        size = relativedelta(months=1) if by_months else relativedelta(days=min(length // 3, 3))
+    precision: Precision = "month" if by_months else period.precision
     if part in ("early", "start", "beginning"):
         return replace(period, latest=start + size, precision=precision)
     if part in ("late", "end"):

@@ -54,6 +54,15 @@ class Bolt:
 
         return retry(once)
 
+    def commit(self, statement: str, /, **values: Any) -> list[list[Any]]:
+        """One statement in a transaction of its own, where it is sure to be all or nothing."""
+
+        def once() -> list[list[Any]]:
+            with self.transaction(write=True) as run:
+                return run(statement, **values)
+
+        return retry(once)
+
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Run]:
         """Committed if the block ends well. Raises `Clash` after a conflict."""

@@ -18,6 +18,8 @@ from hitherto.graph.store import Between, GraphInfo, Reader, Where, Writer
 T = TypeVar("T")
 
 _BATCH = 1000
+# A server holds a whole message in memory, and may hang up on a long one.
+_MESSAGE_CHARACTERS = 2_000_000
 # Two lists of keys are looked up as every pair of them, up to this many.
 _MOST_PAIRS = 5000
 
@@ -79,8 +81,14 @@ class MemgraphWriter(MemgraphReader, Writer):
         self._run(statement, embedder=self.graph.embedder, epoch=self.graph.epoch)
 
     def _send(self, statement: str, rows: Sequence[Row]) -> None:
-        if rows:
-            self._run(statement, rows=[list(map(_wire, row)) for row in rows])
+        message: list[list[Any]] = []
+        size = 0
+        for number, row in enumerate(rows, 1):
+            message.append(list(map(_wire, row)))
+            size += sum(len(value) for value in message[-1] if isinstance(value, str))
+            if size > _MESSAGE_CHARACTERS or number == len(rows):
+                self._run(statement, rows=message)
+                message, size = [], 0
 
 
 def _creation(kind: type[Record]) -> str:

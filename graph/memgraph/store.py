@@ -72,7 +72,7 @@ class MemgraphStore(Store):
     def delete_graph(self, graph: str) -> None:
         # The graph goes at once, and its records after it: one transaction could exceed the server's memory.
         with self._lock(graph):
-            self._bolt.run(f"{_BY_ID} CREATE (:`DeletedGraph` {{id: $graph}}) DELETE g", graph=graph)
+            self._bolt.commit(f"{_BY_ID} CREATE (:`DeletedGraph` {{id: $graph}}) DELETE g", graph=graph)
         self._sweep()
 
     @contextmanager
@@ -133,7 +133,7 @@ class MemgraphStore(Store):
         for (graph,) in self._bolt.run("MATCH (d:`DeletedGraph`) WHERE d.id IS NOT NULL RETURN d.id"):
             for kind in reversed(KINDS):
                 statement = f"MATCH {node('n', kind)} WITH n LIMIT $limit DETACH DELETE n RETURN count(*)"
-                while self._bolt.run(statement, graph=graph, limit=_DELETE_BATCH) != [[0]]:
+                while self._bolt.commit(statement, graph=graph, limit=_DELETE_BATCH) != [[0]]:
                     pass
             self._bolt.run("MATCH (d:`DeletedGraph` {id: $graph}) DELETE d", graph=graph)
 

@@ -16,6 +16,7 @@ from hitherto.ingest.llm.words import stems
 # How like the news a fact must be to be put to the model: less so if the text says that something is over.
 _ALIKE_TO_ENDING = 0.25
 _ALIKE = 0.55
+_MOST_COMPARED = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,9 @@ class EndingQuestions:
         if len(handled) > len(same):
             self._matched.add(place)
         others = {state.source.text: state for state in states if state not in handled}
+        # Long documents make too many drafts to embed for every question.
+        shared = stems(query)
+        others = dict(sorted(others.items(), key=lambda pair: -len(shared & stems(pair[0])))[:_MOST_COMPARED])
         floor = _ALIKE_TO_ENDING if draft.cue else _ALIKE
         scores = dict(zip(others, self._likeness.between(query, list(others)), strict=True))
         for text, state in others.items():

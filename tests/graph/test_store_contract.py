@@ -133,9 +133,10 @@ def test_a_time_comes_back_as_the_same_instant(store, graph):
 
 
 def test_long_text_is_kept_whole(store, graph):
-    episode = blank(Episode, "long", content="né🙂\n" * 250_000)
-    put(store, graph, episode)
-    assert find(store, graph, Episode) == [episode]
+    # More than the stand-in takes in one message.
+    episodes = [blank(Episode, str(number), content="né🙂\n" * 250_000) for number in range(9)]
+    put(store, graph, *episodes)
+    assert find(store, graph, Episode, order="id") == episodes
 
 
 def test_every_kind_of_condition(store, graph):

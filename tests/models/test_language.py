@@ -131,6 +131,7 @@ def test_a_server_that_is_down_is_an_outage(pauses):
         (error(404, "plumtide"), ConfigurationError, 1),
         (error(307, location="/elsewhere"), ConfigurationError, 1),
         (error(400, "plumtide"), ExtractionFailed, 1),
+        (error(400, "Bad input: {'temperature': 0, 'content': 'plumtide'}"), ExtractionFailed, 1),
         (error(413), ContextOverflow, 1),
         (error(500, "Context size has been exceeded."), ContextOverflow, 1),
     ],

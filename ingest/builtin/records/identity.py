@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from hitherto.graph.dates import parse_time
 from hitherto.ingest.builtin.records.envelopes import open_record
@@ -46,6 +47,7 @@ def looks_like_id(text: str) -> bool:
     return len(text) <= _LONGEST_NAME and _CODE.fullmatch(text) is not None
 
 
+@lru_cache(4096)
 def split_label(label: str) -> tuple[str, str]:
     """("order", "id") for "order_id" or "订单编号"; ("order", "name") for "order_name"; else (label, "")."""
     if label in words("id", "name", "given name", "family name"):

@@ -12,21 +12,19 @@ from hitherto.ingest.builtin.records.identity import Identity, find_subject, loo
 from hitherto.ingest.builtin.records.links import is_prose, linked
 from hitherto.ingest.builtin.records.members import read_membership
 from hitherto.ingest.builtin.records.nodes import Node, parse, spell
-from hitherto.ingest.builtin.records.recall import Recall, Seen
+from hitherto.ingest.builtin.records.recall import Recall
 from hitherto.ingest.builtin.records.times import When, read_times
 from hitherto.ingest.builtin.records.values import Values
 from hitherto.ingest.builtin.records.words import nouns, parties, singular, words
 from hitherto.ingest.extractor import Draft, Known, Name
 
 
-def read_records(
-    episode: Episode, known: Known, read_prose: ReadProse, seen: Seen | None = None
-) -> list[Draft]:
-    """The drafts in a JSON episode. With one `seen` for a whole batch, its records know each other."""
+def read_records(episode: Episode, known: Known, read_prose: ReadProse) -> list[Draft]:
+    """The drafts in a JSON episode. `read_prose` reads a field's text in the voice of the given speaker."""
     root = parse(episode.content)
     if root is None:
         return read_prose(episode.content, None)
-    recall = Recall(known, seen or Seen())
+    recall = Recall(known)
     drafts = Drafts(episode, read_prose, recall.keep)
     _Reader(episode, drafts, recall).read(root, Event(), When())
     return drafts.all

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from hitherto.graph.ids import fold_name
 from hitherto.ingest.builtin.records.identity import Identity
@@ -12,16 +13,20 @@ _MOST_FACTS = 200
 
 
 @dataclass(slots=True)
-class Seen:
+class _Seen:
     """What the records of one batch have said so far, which the graph does not hold yet."""
 
     names: dict[str, dict[str, Name]] = field(default_factory=dict)  # by folded key or alias, then by key
     values: dict[str, dict[tuple[str, str], None]] = field(default_factory=dict)  # by folded key or name
 
 
+# There is one `Known` for a batch, so an entry lasts exactly as long as its batch.
+_BATCHES: WeakKeyDictionary[Known, _Seen] = WeakKeyDictionary()
+
+
 class Recall:
-    def __init__(self, known: Known, seen: Seen) -> None:
-        self._known, self._seen = known, seen
+    def __init__(self, known: Known) -> None:
+        self._known, self._seen = known, _BATCHES.setdefault(known, _Seen())
         self._searched: dict[str, list[tuple[str, str]]] = {}
 
     def name(self, identity: Identity) -> Name:

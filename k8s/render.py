@@ -1,0 +1,64 @@
+"""Writes helm/builder.json from the Serve builder, then k8s/*.yaml from the chart: `python k8s/render.py`."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from hitherto.serve.ray.profiles import PROFILES, SETTINGS
+from hitherto.settings import Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+_HEADER = "# Rendered from helm/ by `python k8s/render.py`. It needs the Secret of docs/deployment.md.\n"
+_REEMBED = ["--set", "reembed.enabled=true", "--show-only", "templates/reembed.yaml"]
+
+
+def files() -> Iterator[tuple[Path, str]]:
+    """Each generated file and its text. The chart reads the first, so write each before asking for the next."""
+    yield ROOT / "helm/builder.json", _builder()
+    for profile in PROFILES:
+        yield ROOT / f"k8s/{profile}.yaml", _template(profile)
+        yield ROOT / f"k8s/reembed/{profile}.yaml", _template(profile, *_REEMBED) + _reembed_policy(profile)
+
+
+def _builder() -> str:
+    """What the chart must know of the Python side."""
+    fields = Settings.model_fields
+    profiles = {
+        name: {
+            "embedder": SETTINGS[name].get("embedder", fields["embedder"].default),
+            "pools": {pool: given for pool, given in pools.items() if given is not None},
+        }
+        for name, pools in PROFILES.items()
+    }
+    public = sorted(name for name in fields if SecretStr.__name__ not in str(fields[name].annotation))
+    known = {"generated_by": "python k8s/render.py", "settings": public, "profiles": profiles}
+    return json.dumps(known, indent=2) + "\n"
+
+
+def _reembed_policy(profile: str) -> str:
+    policies = _template(profile, *_REEMBED[:-1], "templates/networkpolicy.yaml").split("---\n")
+    return "---\n" + next(policy for policy in policies if "name: hitherto-reembed\n" in policy)
+
+
+def _template(profile: str, *options: str) -> str:
+    helm = shutil.which("helm", path=ROOT / ".cache/kubernetes/bin") or shutil.which("helm")
+    if helm is None:
+        sys.exit("Install helm, or run .ci/kubernetes.")
+    values = ["--values", f"helm/profiles/{profile}.yaml", "--set", "existingSecret=hitherto"]
+    command = [helm, "template", "hitherto", "helm", *values, *options]
+    text = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    # Releases of Helm differ in their blank lines.
+    lines = (line for line in text.splitlines() if line.strip() and not line.startswith("# Source:"))
+    return _HEADER + "".join(f"{line}\n" for line in lines)
+
+
+if __name__ == "__main__":
+    for path, text in files():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
