@@ -12,7 +12,6 @@ from hitherto.ingest.cues import CueMatcher
 from hitherto.ingest.extractor import Extractor
 from hitherto.ingest.worker import Worker
 from hitherto.models.language import LanguageModel, make_language_model
-from hitherto.models.language_reranker import LlmReranker
 from hitherto.models.protocols import Embedder, Reranker
 from hitherto.models.settings import make_embedder, make_previous_embedder, make_reranker
 from hitherto.retrieval.retriever import Retriever
@@ -39,7 +38,7 @@ class Parts:
         self.language_model = make_language_model(settings)
         self.embedder = embedder or make_embedder(settings)
         self._previous_embedder = previous_embedder or make_previous_embedder(settings)
-        self.reranker = reranker or _reranker(settings, self.language_model)
+        self.reranker = reranker or make_reranker(settings)
         self.extractor = extractor or _extractor(self.language_model, self.embedder)
         self.store = store or open_store(settings)
         self.retriever = Retriever(self.store, self.embedder_for, self.reranker, settings)
@@ -81,14 +80,6 @@ def open_store(settings: Settings) -> Store:
             "setting store: must be a bolt:// URL; for SQLite, set data to a folder instead"
         )
     return MemgraphStore(url, settings.store_user, settings.store_password.get_secret_value())
-
-
-def _reranker(settings: Settings, model: LanguageModel | None) -> Reranker | None:
-    if not settings.llm_rerank:
-        return make_reranker(settings)
-    if model is None:
-        raise ConfigurationError("setting llm_rerank: needs HITHERTO_LLM_URL and HITHERTO_LLM_MODEL")
-    return LlmReranker(model)
 
 
 def _extractor(model: LanguageModel | None, embedder: Embedder) -> Extractor:

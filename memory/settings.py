@@ -25,7 +25,6 @@ class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings)
     store_password: SecretStr = Field(SecretStr(""), description="Its password.")
     workers: int = Field(4, ge=0, description="Graphs read at once. With 0, other processes do the reading.")
     lease_seconds: float = Field(15, gt=0, description="How long a dead worker's graph waits for another.")
-    llm_rerank: bool = Field(False, description="Let the language model be the reranker.")
 
 
 def read_settings(**given: Any) -> Settings:
