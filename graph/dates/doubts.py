@@ -75,10 +75,10 @@ def _is_not_deictic(first: str, before: str) -> bool:
 
 def _is_expected(period: Period, phrase: str, words: list[str], lead: str, after: str) -> bool:
     last, goes_on = words[-1], bool(after) and after not in _LINKS
-    if period.role or (len(words) == 2 and UNITS.get(last, "weekend") != "weekend" and words[0] == "the"):
-        return False  # "in two days" in the past tense; "the year" without "the end of"
     if len(words) > 1 and any(word in MONTHS for word in words):
         return bool(lead) or "Ma" in phrase
+    if period.role or (len(words) == 2 and UNITS.get(last, "weekend") != "weekend" and words[0] == "the"):
+        return False  # "in two days" in the past tense; "the year" without "the end of"
     if not lead:
         return False
     if last.isdigit():

@@ -20,7 +20,7 @@ _STAND_INS: dict[Tag, str] = {
     "name": "London", "contact": "London", "number": "12", "date": "yesterday", "mark": ",", "filler": "oh",
 }  # fmt: skip
 _ENDINGS = (("ing", "working"), ("ed", "worked"), ("ly", "quickly"), ("ss", "table"), ("s", "tables"))
-_TITLE_CASE = 0.8
+_CLASSES = {"adverb": "ADV", "verb": "VERB"}
 
 
 def tag(tokens: list[Token]) -> list[Token]:
@@ -138,7 +138,9 @@ def _mend(token: Token, before: list[Token], after: list[Token]) -> None:
     word = token.word
     previous = next((t for t in reversed(before) if t.tag not in {"adverb", "filler", "not"}), None)
     following = after[0].tag if after else ""
-    if token.tag in {"noun", "adjective", "preposition"} and "VERB" in lemmas(word):
+    if token.tag in _CLASSES and lemmas(word) and _CLASSES[token.tag] not in lemmas(word):
+        _follow_dictionary(token)
+    if token.tag in {"noun", "adjective", "preposition", "link"} and "VERB" in lemmas(word):
         opens = previous is None or previous.tag in {"mark", "link", "date"}
         inflected = word.endswith(("ed", "ing")) and lemma(word, "VERB") != word
         takes_object = following in {"determiner", "possessive", "name", "preposition", "to"}
@@ -152,6 +154,12 @@ def _mend(token: Token, before: list[Token], after: list[Token]) -> None:
         token.tag = "pronoun"
     elif word == "her" and following in {"noun", "adjective"}:
         token.tag = "possessive"
+
+
+def _follow_dictionary(token: Token) -> None:
+    """The tagger guesses at a word that it has not met by its ending, and takes "welder" for an adverb."""
+    if set(lemmas(token.word)) == {"NOUN"} and token.word not in words("grammar", "empty"):
+        token.tag, token.form = "noun", ""
 
 
 def _is_noun_here(token: Token, previous: Token) -> bool:

@@ -50,12 +50,13 @@ class Drafts:
         self.all: list[Draft] = []
         self._episode, self._read_prose, self._watch = episode, read_prose, watch
 
-    def state(self, topic: Topic, label: str, value: Name | str, quote: str) -> None:
+    def state(self, topic: Topic, label: str, value: Name | str, quote: str, quoted: bool = False) -> None:
         """The field has this value and no other."""
         title = (replace(topic, customer=None) if label in words("customers") else topic).title
         is_noun = label.isascii() and value not in ("true", "false") and not _NOT_A_NOUN.search(label)
         text = f"The {label} of {title} is" if is_noun else f"{title}, {label}:"
-        self._add(topic, relation_of(label), value, f"{text} {_shown(value)}", quote, "single")
+        shown = f'"{_shown(value)}"' if quoted else _shown(value)
+        self._add(topic, relation_of(label), value, f"{text} {shown}", quote, "single")
 
     def named(self, topic: Topic, name: str, quote: str) -> None:
         unnamed = Topic(replace(topic.subject, text=topic.subject.key), replace(topic.when, end=None))
@@ -113,7 +114,7 @@ class Drafts:
                 subject=topic.subject,
                 relation=relation,
                 object=object,
-                text=text if text.endswith((".", "!", "?", "。")) else text + ".",
+                text=text if text.endswith((".", "!", "?", "。", '."', '!"')) else text + ".",
                 quote=quote,
                 valid_from=start,
                 valid_to=None if cardinality == "event" else when.end,

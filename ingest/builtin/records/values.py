@@ -61,8 +61,13 @@ class Values:
 
     def _scalar(self, topic: Topic, field: Node) -> None:
         is_remark = singular(field.label) in words("remarks")
-        if is_prose(field) and self.drafts.prose(topic, topic.when, field) and is_remark:
-            return  # a copy of the words would outlive the facts in them
+        if is_prose(field):
+            told = self.drafts.prose(topic, topic.when, field)
+            if told and (is_remark or field.label.endswith("reason")):
+                return  # a copy of the words would outlive the facts in them
+            if not is_remark and field.text.endswith((".", "!")):
+                self.drafts.state(topic, field.label, field.text, field.quote, quoted=True)
+                return
         if is_remark or field.label in words("repeatable"):
             self.drafts.include(topic, field.label, field.text, field.quote)
         else:
