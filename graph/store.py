@@ -188,6 +188,9 @@ class Store(ABC):
         After a conflict `work` is run again, so it must have no other effect. It must not call a model.
         """
 
+    def scrub(self, whatever_it_takes: bool = False) -> None:  # noqa: B027
+        """Clear what was deleted out of the store's files, if it has a way to. Slow work may be put off."""
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -10,21 +10,26 @@ from hitherto.graph.rows import columns
 from hitherto.graph.store import Store
 
 FORMAT = 1
+# Leases and the change feed belong to the processes around one store.
+PORTABLE = tuple(kind for kind in KINDS if kind not in (Change, Lease))
 
 
 def export_lines(store: Store, graph: str) -> Iterator[str]:
     with store.read(graph) as reader:
+        info = reader.graph
+        # The count tells an import that a file was cut short.
+        total = sum(reader.count(kind) for kind in PORTABLE)
         yield _line(
             {
                 "record": "graph",
                 "format": FORMAT,
-                "name": reader.graph.name,
-                "embedder": reader.graph.embedder,
+                "name": info.name,
+                "embedder": info.embedder,
+                "records": total,
             }
         )
-        for kind in KINDS:
-            if kind not in (Change, Lease):
-                yield from map(_record_line, reader.every(kind))
+        for kind in PORTABLE:
+            yield from map(_record_line, reader.every(kind))
 
 
 def _record_line(record: Record) -> str:

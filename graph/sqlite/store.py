@@ -15,6 +15,8 @@ from hitherto.graph.sqlite.schema import migrate
 from hitherto.graph.sqlite.tables import SqliteReader, SqliteWriter, table
 from hitherto.graph.store import GraphInfo, Reader, Store, T, Writer, new_graph
 
+STORE_FILE = "hitherto.db"
+
 _BUSY_SECONDS = 60
 _GRAPH = "SELECT id, project, name, embedder, epoch, revision FROM graph"
 

@@ -1,0 +1,60 @@
+"""How long a project keeps its episodes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from hitherto.errors import NotFound
+from hitherto.graph.notes import PROJECT_GRAPH, read_project_note, write_project_note
+from hitherto.graph.records import Episode, Note
+from hitherto.graph.store import Between, GraphInfo, Store
+from hitherto.validation import Input, parse
+
+if TYPE_CHECKING:
+    from hitherto.parts import Parts
+
+_NOTE = "retention"
+_BATCH = 500
+
+
+class Retention(Input):
+    days: float | None = Field(gt=0, le=36_500, description="Since an episode was recorded. Null: for ever.")
+
+
+def read_retention(store: Store, project: str) -> float | None:
+    return read_project_note(store, project, _NOTE).get("days")
+
+
+def set_retention(parts: "Parts", project: str, days: float | None) -> int:
+    value = parse(Retention, {"days": days}).model_dump()
+    write_project_note(parts.store, project, Note(id=_NOTE, value=value))
+    deleted = enforce_retention(parts, project)
+    parts.store.scrub()
+    return deleted
+
+
+def enforce_retention(parts: "Parts", project: str, go_on: Callable[[], bool] = lambda: True) -> int:
+    """Delete the project's episodes that are past their time, and return how many."""
+    days = read_retention(parts.store, project)
+    if days is None:
+        return 0
+    old, deleted = Between(high=parts.now() - timedelta(days=days)), 0
+    for graph in parts.store.graphs(project):
+        while graph.name != PROJECT_GRAPH and go_on() and (count := _delete_some(parts, graph, old)):
+            deleted += count
+    return deleted
+
+
+def _delete_some(parts: "Parts", graph: GraphInfo, recorded: Between) -> int:
+    from hitherto.handle import Graph  # it imports the parts, which import this
+
+    with suppress(NotFound):
+        with parts.store.read(graph.id) as reader:
+            ids = [id for (id,) in reader.rows(Episode, ["id"], limit=_BATCH, recorded_at=recorded)]
+        if ids:
+            Graph(parts, graph.project, graph.name)._remove(ids, wait=False)
+        return len(ids)
+    return 0
