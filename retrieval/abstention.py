@@ -6,13 +6,20 @@ from hitherto.retrieval.index import Index
 from hitherto.retrieval.matching import Search
 from hitherto.retrieval.ranking import Found
 
+_LOOKED_AT = 5
+
 
 def confidence(search: Search, kind: type[Index], found: list[Found]) -> float:
+    return 1 / (1 + math.exp(-8 * (strength(search, kind, found) - 0.45))) if found else 0.0
+
+
+def strength(search: Search, kind: type[Index], found: list[Found]) -> float:
+    """How well the best hits match, on a scale that does not depend on what else the graph holds."""
     best = 0.0
-    for item in found[:5]:
+    for item in found[:_LOOKED_AT]:
         match = search.match(kind, item.view)
         keyword = 0.0 if match.keyword is None else float(match.keyword[item.row])
         embedded = match.cosine is not None and match.index["scale"][item.row]
         cosine = float(match.cosine[item.row]) if match.cosine is not None and embedded else keyword
-        best = max(best, 1 / (1 + math.exp(-8 * (cosine + 0.5 * keyword - 0.45))))
+        best = max(best, cosine + 0.5 * keyword)
     return best

@@ -1,40 +1,33 @@
-"""One fact, passage or entity as one line of a context block."""
+"""One fact or passage as one line of a context block."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone
 
 from hitherto.graph.dates import find_dates, in_words
-from hitherto.graph.records import Chunk, Entity, Fact
+from hitherto.graph.records import Chunk, Fact
 
-_INERT = str.maketrans(
-    {
-        **dict.fromkeys("<＜﹤", "‹"),
-        **dict.fromkeys(">＞﹥", "›"),
-        # Control characters, and the marks that reverse the direction of text.
-        **dict.fromkeys(
-            map(chr, [*range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]), " "
-        ),
-    }
-)
+# Control characters, marks that reverse the direction of text, and the invisible copy of ASCII.
+_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_OPENING, _CLOSING = re.compile("[<＜﹤]"), re.compile("[>＞﹥]")
+_YEAR = re.compile(r"\d{4}")
 _LONGEST_NAME = 80
 
 
 def inert(text: str) -> str:
-    """On one line and with no angle brackets, so that it can neither begin an item nor open or close a section."""
-    return " ".join(
-        (
-            text
-            if text.isprintable() and text.isascii() and not _ANGLE.search(text)
-            else text.translate(_INERT)
-        ).split()
-    )
-
-
-_ANGLE = re.compile("[<>]")
+    """On one line and with no angle brackets, so that it cannot begin an item or open or close a section."""
+    return " ".join(_CLOSING.sub("›", _OPENING.sub("‹", _UNSEEN.sub(" ", text))).split())
 
 
 def fact_line(fact: Fact, time: datetime) -> str:
     return f"- {inert(fact.text)} ({_when(fact, time)})"
+
+
+def passage_line(chunk: Chunk, ended: Iterable[Fact] = ()) -> str:
+    """`ended` are the facts that it states and that no longer hold."""
+    voice = inert(chunk.speaker or chunk.role.title())[:_LONGEST_NAME]
+    source = ", ".join(filter(None, [voice, in_words(chunk.at, "day", chunk.utc_offset)]))
+    return " ".join([f"- {source}:", _dated(chunk, inert(chunk.text)), *map(_mark, ended)])
 
 
 def _when(fact: Fact, time: datetime) -> str:
@@ -44,15 +37,15 @@ def _when(fact: Fact, time: datetime) -> str:
             return f"said {start}"
         return start if fact.cardinality == "event" else f"since {start}"
     end = in_words(fact.valid_to, "day", fact.utc_offset)
-    return (
-        f"ended {end}; held from {start}" if fact.valid_to <= time else f"from {start} until it ends on {end}"
-    )
+    if fact.valid_to <= time:
+        return f"ended {end}; held from {start}"
+    return f"from {start} until it ends on {end}"
 
 
-def passage_line(chunk: Chunk, text: str, outdated: str = "") -> str:
-    voice = inert(chunk.speaker or chunk.role.title())[:_LONGEST_NAME]
-    source = f"{voice}, " if voice else ""
-    return f"- {source}{in_words(chunk.at, 'day', chunk.utc_offset)}: {_dated(chunk, inert(text))}{outdated}"
+def _mark(fact: Fact) -> str:
+    if fact.valid_to is None or fact.valid_to <= fact.valid_from:
+        return f"[not true: {inert(fact.text)}]"
+    return f"[ended {in_words(fact.valid_to, 'day', fact.utc_offset)}: {inert(fact.text)}]"
 
 
 def _dated(chunk: Chunk, text: str) -> str:
@@ -61,14 +54,7 @@ def _dated(chunk: Chunk, text: str) -> str:
         return text
     said = chunk.at.astimezone(timezone(timedelta(seconds=chunk.utc_offset)))
     for span in reversed(find_dates(text, said)):
-        if not re.search(r"\d{4}", text[span.start : span.end]) and not span.earliest <= said < span.latest:
-            text = f"{text[: span.end]} [{in_words(span.earliest, span.precision, chunk.utc_offset)}]{text[span.end :]}"
+        if not _YEAR.search(text, span.start, span.end) and not span.earliest <= said < span.latest:
+            date = in_words(span.earliest, span.precision, chunk.utc_offset)
+            text = f"{text[: span.end]} [{date}]{text[span.end :]}"
     return text
-
-
-def entity_line(entity: Entity) -> str:
-    """Empty if a name is all that is known."""
-    notes = [entity.type] if entity.type else []
-    if entity.aliases:
-        notes.append(f"also called {', '.join(entity.aliases[:5])}")
-    return f"- {inert(entity.name)}: {inert('; '.join(notes))}" if notes else ""

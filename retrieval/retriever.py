@@ -74,7 +74,7 @@ class Retriever:
     def context(self, graph_ids: Sequence[str], request: ContextRequest, now: datetime) -> Context:
         query = self._query(request, now)
         with self._open(graph_ids, query) as search:
-            material = self._composer.gather(search, request)
+            material = self._composer.gather(search, request.max_characters)
         material.found = rerank(material.found, query, self._reranker)
         block = self._composer.compose(material, query, request.max_characters)
         return Context(
