@@ -1,8 +1,8 @@
 """What a store keeps.
 
-Episodes, claims, mentions and decisions are the record. Chunks, facts, entities, aliases and vectors are
-caches of them. Times are aware and in UTC. A text field that does not apply is "", so that it can be matched
-by equality in every store.
+Episodes, threads, claims, mentions and decisions are the record. Chunks, facts, entities, aliases, digests
+and vectors are caches of them. Times are aware and in UTC. A text field that does not apply is "", so that it
+can be matched by equality in every store.
 """
 
 from dataclasses import dataclass, field
@@ -42,7 +42,10 @@ class Episode(Record):
     role: str = ""
     speaker: str = ""
     thread: str = ""
+    origin: str = ""  # the agent or channel that it came through
     metadata: dict[str, Any] = field(default_factory=dict)
+    valid_to: datetime | None = None  # when its document stopped saying it
+    superseded_at: datetime | None = None  # when we learned that
 
     @property
     def local_time(self) -> datetime:
@@ -52,6 +55,15 @@ class Episode(Record):
     def voice(self) -> str:
         """Whose word this is: the speaker, or failing that the role."""
         return self.speaker or self.role.title()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thread(Record):
+    """One conversation. The first episode that names it creates it, if nothing else has."""
+
+    recorded_at: datetime
+    updated_at: datetime  # when an episode was last added
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,6 +81,8 @@ class Chunk(Record):
     role: str = ""
     speaker: str = ""
     thread: str = ""
+    valid_to: datetime | None = None
+    superseded_at: datetime | None = None
 
     @property
     def search_text(self) -> str:
@@ -106,6 +120,8 @@ class Claim(Record):
     speaker: str = ""
     extractor: str = ""
     attributes: dict[str, Any] = field(default_factory=dict)
+    source_valid_to: datetime | None = None  # copies of its episode's `valid_to` and `superseded_at`
+    source_superseded_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -183,10 +199,11 @@ class Decision(Record):
     | merge       | entity id  | the entity that it becomes part of                                |
     | synonym     | relation   | the relation that it means                                        |
     | cardinality | relation   | "single" or "many"                                                |
+    | volatility  | relation   | "volatile" or "stable"                                            |
     | retraction  | entity id  | object id; `relation`, `episodes` and `extractors` say whose claims |
     """
 
-    kind: Literal["merge", "synonym", "cardinality", "retraction"]
+    kind: Literal["merge", "synonym", "cardinality", "volatility", "retraction"]
     subject: str
     target: str
     recorded_at: datetime
@@ -206,12 +223,72 @@ class Reliance(Record):
     claim: str
 
 
-VectorScope = Literal["chunk", "claim", "entity"]
+DigestKind = Literal["entity", "user", "topic", "incident", "observation", "community", "month"]
+
+# The others are looked up by their subject, and need no vector.
+EMBEDDED_DIGESTS: tuple[DigestKind, ...] = ("topic", "incident", "observation", "community", "month")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Digest(Record):
+    """Derived text. All of its words are in `sentences` and `prose`, which `digests.py` explains.
+
+    | kind        | subject                                  | what it is                              |
+    | entity      | entity id                                | what is true of it                      |
+    | user        | `name_id` of a speaker                   | who they are                            |
+    | topic       | thread id                                | episodes `first` to `last` of a thread  |
+    | incident    | thread id, or ""                         | a report of trouble, in episode `first` |
+    | observation | entity id for a habit, "" for incidents  | something that keeps happening          |
+    | community   | ""                                       | entities that belong together           |
+    | month       | such as "2025-03"                        | that month, as far as `at`              |
+    """
+
+    kind: DigestKind
+    subject: str
+    sentences: tuple[dict[str, Any], ...]
+    began: datetime  # the times of its earliest and latest source
+    at: datetime
+    recorded_at: datetime
+    first: int = 0  # sequence numbers of episodes
+    last: int = 0
+    prose: tuple[dict[str, Any], ...] = ()
+    worded: bool = False  # a language model has seen these sentences
+    attributes: dict[str, Any] = field(default_factory=dict)  # ids and numbers, never words
+
+    @property
+    def search_text(self) -> str:
+        embedded = self.kind in EMBEDDED_DIGESTS
+        return " ".join(sentence["text"] for sentence in self.sentences) if embedded else ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Citation(Record):
+    """A sentence of `digest` rests on the episode, fact or entity with the id `source`."""
+
+    source: str
+    digest: str
+
+
+ChoreKind = Literal["thread", "entity", "user", "incidents", "communities", "month", "wording"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chore(Record):
+    """Some digests are out of date. There is one for a kind and subject, however often they change."""
+
+    kind: ChoreKind
+    subject: str
+    revision: int  # of the latest change
+    first: int = 0  # in a thread, the sequence numbers between which it changed
+    last: int = 0
+
+
+VectorScope = Literal["chunk", "claim", "entity", "digest"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Vector(Record):
-    """One embedder's int8 vector for a chunk, an asserting claim or an entity."""
+    """One embedder's int8 vector for a chunk, an asserting claim, an entity or a digest."""
 
     embedder: str
     scope: VectorScope
@@ -260,5 +337,6 @@ class Change(Record):
 
 
 KINDS: tuple[type[Record], ...] = (
-    Episode, Chunk, Claim, Fact, Mention, Entity, Alias, Decision, Reliance, Vector, Job, Lease, Note, Change,
+    Episode, Thread, Chunk, Claim, Fact, Mention, Entity, Alias, Decision, Reliance, Digest, Citation, Vector,
+    Job, Lease, Note, Change, Chore,
 )  # fmt: skip

@@ -20,7 +20,9 @@ class Episode(BaseModel):
     role: str | None
     speaker: str | None
     thread: str | None
+    origin: str | None = Field(description="The agent or channel that it came through.")
     at: datetime
+    valid_to: datetime | None = Field(None, description="When its document stopped saying it.")
     recorded_at: datetime
     metadata: dict[str, Any]
     state: Literal["pending", "done", "failed"]
@@ -79,7 +81,7 @@ class History(BaseModel):
 
 class Decision(BaseModel):
     id: str
-    kind: Literal["merge", "synonym", "cardinality", "retraction"]
+    kind: Literal["merge", "synonym", "cardinality", "volatility", "retraction"]
     description: str
     recorded_at: datetime
     undone_at: datetime | None
