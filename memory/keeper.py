@@ -5,13 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hitherto.errors import HithertoError
+from hitherto.parts import Parts
 from hitherto.retention import enforce_retention
-
-if TYPE_CHECKING:
-    from hitherto.parts import Parts
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +24,7 @@ class _Chore:
 
 
 class Keeper:
-    def __init__(self, parts: "Parts") -> None:
+    def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._chores = [
             _Chore(self._expire, 600),

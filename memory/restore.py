@@ -51,7 +51,8 @@ def read_header(line: str | bytes) -> Header:
         raise InvalidInput("line 1: this is not an export of a graph")
     if fields["format"] > FORMAT:
         raise InvalidInput(
-            f"this export has format {fields['format']}, and this release reads up to {FORMAT}: upgrade Hitherto"
+            f"this export has format {fields['format']}, and this release reads up to {FORMAT}: "
+            "upgrade Hitherto"
         )
     return parse(Header, fields)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -11,10 +10,9 @@ from hitherto.errors import NotFound
 from hitherto.graph.notes import PROJECT_GRAPH, read_project_note, write_project_note
 from hitherto.graph.records import Episode, Note
 from hitherto.graph.store import Between, GraphInfo, Store
+from hitherto.handle import Graph
+from hitherto.parts import Parts
 from hitherto.validation import Input, parse
-
-if TYPE_CHECKING:
-    from hitherto.parts import Parts
 
 _NOTE = "retention"
 _BATCH = 500
@@ -28,7 +26,7 @@ def read_retention(store: Store, project: str) -> float | None:
     return read_project_note(store, project, _NOTE).get("days")
 
 
-def set_retention(parts: "Parts", project: str, days: float | None) -> int:
+def set_retention(parts: Parts, project: str, days: float | None) -> int:
     value = parse(Retention, {"days": days}).model_dump()
     write_project_note(parts.store, project, Note(id=_NOTE, value=value))
     deleted = enforce_retention(parts, project)
@@ -36,7 +34,7 @@ def set_retention(parts: "Parts", project: str, days: float | None) -> int:
     return deleted
 
 
-def enforce_retention(parts: "Parts", project: str, go_on: Callable[[], bool] = lambda: True) -> int:
+def enforce_retention(parts: Parts, project: str, go_on: Callable[[], bool] = lambda: True) -> int:
     """Delete the project's episodes that are past their time, and return how many."""
     days = read_retention(parts.store, project)
     if days is None:
@@ -48,9 +46,7 @@ def enforce_retention(parts: "Parts", project: str, go_on: Callable[[], bool] = 
     return deleted
 
 
-def _delete_some(parts: "Parts", graph: GraphInfo, recorded: Between) -> int:
-    from hitherto.handle import Graph  # it imports the parts, which import this
-
+def _delete_some(parts: Parts, graph: GraphInfo, recorded: Between) -> int:
     with suppress(NotFound):
         with parts.store.read(graph.id) as reader:
             ids = [id for (id,) in reader.rows(Episode, ["id"], limit=_BATCH, recorded_at=recorded)]

@@ -8,6 +8,7 @@ from hitherto.models.settings import ModelSettings, make_embedder
 from support.bolt import bolt_url  # noqa: F401
 from support.replay import Clock
 from support.shell import hitherto  # noqa: F401
+from support.stores import replica, where  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -1,7 +1,7 @@
 """Clears deleted words out of the bytes of the store's files.
 
-`secure_delete` zeroes a deleted row where it lies. That leaves its older pages in the write-ahead log, and now
-and then a copy in the unused part of a page that it was moved from. A checkpoint that truncates the log
+`secure_delete` zeroes a deleted row where it lies. That leaves its older pages in the write-ahead log, and
+at times a copy in the unused part of a page that it was moved from. A checkpoint that truncates the log
 removes the first, and only rewriting the file removes the second.
 """
 

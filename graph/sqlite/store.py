@@ -1,19 +1,23 @@
 """One SQLite file, shared safely between threads and processes."""
 
+import logging
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
 from hitherto.graph.records import KINDS
+from hitherto.graph.sqlite import erasure
 from hitherto.graph.sqlite.schema import migrate
 from hitherto.graph.sqlite.tables import SqliteReader, SqliteWriter, table
 from hitherto.graph.store import GraphInfo, Reader, Store, T, Writer, new_graph
+
+log = logging.getLogger(__name__)
 
 STORE_FILE = "hitherto.db"
 
@@ -26,6 +30,7 @@ class SqliteStore(Store):
         self._path = path
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
+        self._erased = False
         # Threads queue here; SQLite's own lock, which is polled, is left to settle things between processes.
         self._writing = threading.Lock()
         try:
@@ -63,6 +68,7 @@ class SqliteStore(Store):
             for kind in KINDS:
                 connection.execute(f"DELETE FROM {table(kind)} WHERE graph = ?", [graph])
             connection.execute("DELETE FROM graph WHERE id = ?", [graph])
+            self._note_erasure(connection)
 
     @contextmanager
     def read(self, graph: str) -> Iterator[Reader]:
@@ -76,12 +82,32 @@ class SqliteStore(Store):
             writer = SqliteWriter(connection, _graph(connection, graph))
             result = work(writer)
             writer.finish()
+            if writer.erased:
+                self._note_erasure(connection)
             return result
 
+    def scrub(self, whatever_it_takes: bool = False) -> None:
+        with self._connection() as connection:
+            if erasure.last_erasure(connection) is None:
+                return
+            with self._writing:
+                try:
+                    erasure.scrub(connection, whatever_it_takes)
+                except sqlite3.OperationalError as error:
+                    # The deletion itself stands, and the scrub stays owed.
+                    log.warning("deleted text could not be scrubbed from the store's files yet: %s", error)
+
     def close(self) -> None:
+        if self._erased:
+            with suppress(Unavailable):
+                self.scrub(whatever_it_takes=True)
         self._closed = True
         while self._idle:
             self._idle.pop().close()
+
+    def _note_erasure(self, connection: sqlite3.Connection) -> None:
+        erasure.note_erasure(connection)
+        self._erased = True
 
     @contextmanager
     def _write_transaction(self) -> Iterator[sqlite3.Connection]:
@@ -99,7 +125,10 @@ class SqliteStore(Store):
                 yield connection
             finally:
                 self._idle.append(connection)
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
+            # A damaged file raises the base class itself. Its other subclasses mean a fault of ours.
+            if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                raise
             raise Unavailable(f"the store at {self._path} failed: {error}") from error
 
     def _take(self) -> sqlite3.Connection:

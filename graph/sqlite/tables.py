@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any
 
-from hitherto.graph.records import Record
+from hitherto.graph.records import Episode, Record, Thread
 from hitherto.graph.rows import Row, columns
 from hitherto.graph.store import Between, GraphInfo, Reader, Where, Writer
 
@@ -44,6 +44,7 @@ class SqliteWriter(SqliteReader, Writer):
     def __init__(self, connection: sqlite3.Connection, graph: GraphInfo) -> None:
         SqliteReader.__init__(self, connection, graph)
         Writer.__init__(self, graph)
+        self.erased = False
 
     def _upsert(self, kind: type[Record], rows: Sequence[Row]) -> None:
         names = ("graph", *columns(kind))
@@ -53,6 +54,7 @@ class SqliteWriter(SqliteReader, Writer):
     def _delete(self, kind: type[Record], ids: Sequence[str]) -> None:
         sql = f"DELETE FROM {table(kind)} WHERE graph = ? AND id = ?"
         self._connection.executemany(sql, ((self.graph.id, id) for id in ids))
+        self.erased |= kind in (Episode, Thread)
 
     def _save_graph(self) -> None:
         values = (self.graph.embedder, self.graph.epoch, self.graph.id)

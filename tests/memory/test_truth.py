@@ -155,7 +155,7 @@ def test_labels_are_data(graph):
 def test_chinese_is_found_by_keyword_alone(graph):
     for text in ("今天天气很好。", "林晓在白鹭书店工作。", "他喜欢喝茶。"):
         graph.add(text, kind="text")
-    hits = graph.search("白鹭", scope="episodes", recipe={"methods": ["bm25"]}).hits
+    hits = graph.search("白鹭", scope="episodes", recipe={"methods": ["keyword"]}).hits
     assert [hit.text for hit in hits] == ["林晓在白鹭书店工作。"]
 
 

@@ -127,7 +127,8 @@ seen = []
 sys.addaudithook(lambda event, args: seen.append((event, str(args[0]))) if event in
                  ("open", "socket.connect", "sqlite3.connect") else None)
 import hitherto
-assert not [e for e in seen if e[0] != "open" or "/data/" in e[1] or "huggingface" in e[1]], seen
+code = lambda path: ".py" in path or ".dist-info" in path or ".egg-info" in path
+assert not (other := [(event, what) for event, what in seen if event != "open" or not code(what)]), other
 heavy = {"fastapi", "ray", "torch", "onnxruntime", "openai", "neo4j", "HanTa"} & set(sys.modules)
 assert not heavy, heavy
 """

@@ -1,0 +1,68 @@
+"""Run as a program: ingests a chat in a child process, and kills the child again and again.
+
+Children are forked so that each starts with its imports done, and so dies at work rather than starting up.
+"""
+
+import json
+import os
+import random
+import signal
+import sys
+import tempfile
+import time
+
+from hitherto import Memory
+from support.fakes import WordEmbedder
+
+TOWNS = ["Leeds", "York", "Bath", "Derby", "Truro"]
+THINGS = ["kayak", "piano", "tent", "kiln", "telescope", "scooter", "loom"]
+KILLS = 50
+
+
+def chat():
+    for n in range(240):
+        town, thing = TOWNS[n % len(TOWNS)], THINGS[n // 6 % len(THINGS)]
+        content = [f"I moved to {town}.", f"I own a {thing}.", f"I sold the {thing}."][n // 2 % 3]
+        time = f"{2000 + n // 12}-{n % 12 + 1:02}-01"
+        yield {"id": f"e{n}", "content": content, "speaker": ["Mia", "Tom"][n % 2], "at": time}
+
+
+def ingest(settings, episodes, acknowledge):
+    graph = Memory(embedder=WordEmbedder(), lease_seconds=0.05, **settings).graph("killed")
+    for start in range(0, len(episodes), 2):
+        acknowledge(graph.add_episodes(episodes[start : start + 2], wait=start % 4 > 0).ids)
+
+
+def run_and_kill(settings, episodes, seconds):
+    """Returns the ids that the child was told are stored."""
+    out, into = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            ingest(settings, episodes, lambda ids: os.write(into, " ".join([*ids, ""]).encode()))
+        finally:
+            os._exit(0)
+    os.close(into)
+    with os.fdopen(out, "rb", buffering=0) as pipe:
+        first = pipe.read(1)  # so that the moments fall within the work on any machine
+        time.sleep(seconds)
+        os.kill(child, signal.SIGKILL)
+        killed = os.WIFSIGNALED(os.waitpid(child, 0)[1])
+        return (first + pipe.read()).decode().split(), killed
+
+
+def main(settings):
+    episodes, acknowledged, chance, kills = list(chat()), [], random.Random(7), 0
+    with tempfile.TemporaryDirectory() as folder, Memory(folder, embedder=WordEmbedder()) as memory:
+        began = memory.graph("warm").add_episodes(episodes[:2]) and time.monotonic()
+        memory.graph("warm").add_episodes(episodes[2:6])
+        pace = time.monotonic() - began
+    while kills < KILLS and len(acknowledged) < len(episodes):
+        # A few more episodes each time. What was sent without an answer is sent again, as a client would.
+        ids, killed = run_and_kill(settings, episodes[len(acknowledged) :], chance.uniform(0, 1.2 * pace))
+        acknowledged += ids
+        kills += killed
+    print(json.dumps({"acknowledged": acknowledged, "kills": kills}))
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))
