@@ -14,11 +14,14 @@ FORMAT = 1
 # By kind, the fields that it is looked up by, the most selective first. Every kind is indexed by id, and by
 # each field that holds the one id of a relationship's other end.
 _INDEXES = {
-    "Episode": ["thread"],
+    "Episode": ["thread", "at"],
     "Claim": ["episode", "subject_id relation", "object_id", "subject_id", "said_at"],
     "Fact": ["subject_id relation", "object_id", "subject_id", "valid_to"],
     "Alias": ["name_id"],
     "Reliance": ["source", "episode"],
+    "Digest": ["kind subject", "kind"],
+    "Citation": ["source"],
+    "Chore": ["kind"],
     "Vector": ["owner", "embedder scope"],
     "Job": ["sequence", "state"],
     "Change": ["revision"],
@@ -89,7 +92,7 @@ def definitions() -> list[str]:
     unique = [("`Graph`", ("id",)), ("`Graph`", ("project", "name")), ("`Hitherto`", ("id",))]
     unique += [(label(kind), ("graph", "id")) for kind in KINDS]
     plain = [(label(kind), ("graph", *index)) for kind in KINDS for index in indexes(kind)[1:]]
-    plain += [("`Job`", ("state",)), ("`DeletedGraph`", ("id",))]
+    plain += [("`Job`", ("state",)), ("`Chore`", ("kind",)), ("`DeletedGraph`", ("id",))]
     return [
         *(f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{on}) REQUIRE {_of(key)} IS UNIQUE" for on, key in unique),
         *(f"CREATE INDEX IF NOT EXISTS FOR (n:{on}) ON ({_list(key)})" for on, key in unique + plain),

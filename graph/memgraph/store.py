@@ -7,10 +7,10 @@ rows again in the change feed.
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 from weakref import WeakValueDictionary
 
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
@@ -18,7 +18,7 @@ from hitherto.graph.memgraph import schema
 from hitherto.graph.memgraph.bolt import Bolt, Clash, retry
 from hitherto.graph.memgraph.links import node
 from hitherto.graph.memgraph.nodes import MemgraphReader, MemgraphWriter
-from hitherto.graph.records import KINDS
+from hitherto.graph.records import KINDS, Chore, ChoreKind, Job, Record
 from hitherto.graph.store import GraphInfo, Reader, Store, T, Writer, new_graph
 
 _DELETE_BATCH = 2000
@@ -62,12 +62,10 @@ class MemgraphStore(Store):
         return sorted((GraphInfo(*row) for row in rows), key=lambda graph: (graph.project, graph.name))
 
     def waiting_graphs(self) -> list[str]:
-        # A graph that is being deleted may still have jobs.
-        rows = self._bolt.run(
-            "UNWIND ['new', 'embedded'] AS waiting MATCH (j:`Job` {`state`: waiting}) "
-            "WITH DISTINCT j.graph AS id MATCH (g:`Graph` {id: id}) RETURN g.id"
-        )
-        return [graph for (graph,) in rows]
+        return self._graphs_having(Job, "state", ["new", "embedded"])
+
+    def graphs_with_chores(self) -> list[str]:
+        return self._graphs_having(Chore, "kind", get_args(ChoreKind))
 
     def delete_graph(self, graph: str) -> None:
         # The graph goes at once, and its records after it: one transaction could exceed the server's memory.
@@ -86,6 +84,15 @@ class MemgraphStore(Store):
 
     def close(self) -> None:
         self._bolt.close()
+
+    def _graphs_having(self, kind: type[Record], field: str, values: Sequence[str]) -> list[str]:
+        # A graph that is being deleted may still have records.
+        rows = self._bolt.run(
+            f"UNWIND $values AS wanted MATCH (n:{schema.label(kind)} {{`{field}`: wanted}}) "
+            "WITH DISTINCT n.graph AS id MATCH (g:`Graph` {id: id}) RETURN g.id",
+            values=list(values),
+        )
+        return [graph for (graph,) in rows]
 
     def _write(self, graph: str, work: Callable[[Writer], T]) -> T:
         info = None

@@ -7,13 +7,26 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
+from typing import get_args
 
 import pytest
 
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
 from hitherto.graph import store as store_module
 from hitherto.graph.memgraph.store import MemgraphStore
-from hitherto.graph.records import KINDS, Change, Claim, Episode, Fact, Job, Lease, Note, Vector
+from hitherto.graph.records import (
+    KINDS,
+    Change,
+    Chore,
+    ChoreKind,
+    Claim,
+    Episode,
+    Fact,
+    Job,
+    Lease,
+    Note,
+    Vector,
+)
 from hitherto.graph.sqlite.store import SqliteStore
 from hitherto.graph.store import Between
 from support.bolt import fresh, tidy
@@ -224,7 +237,7 @@ def test_a_deleted_graph_is_gone_and_its_name_is_free(store, graph):
     old = version(store, graph)
     store.delete_graph(graph)
     store.delete_graph(graph)
-    assert graph not in store.waiting_graphs()
+    assert graph not in store.waiting_graphs() + store.graphs_with_chores()
     with pytest.raises(NotFound):
         version(store, graph)
     with pytest.raises(NotFound):
@@ -239,6 +252,14 @@ def test_graphs_wait_while_they_have_unread_jobs(store, graph):
     for state, waiting in [("new", 1), ("embedded", 1), ("failed", 0), ("done", 0)]:
         put(store, graph, Job(id="a", sequence=1, state=state), Job(id="b", sequence=2, state=state))
         assert store.waiting_graphs().count(graph) == waiting
+
+
+def test_graphs_are_listed_while_they_have_chores(store, graph):
+    for kind in get_args(ChoreKind):
+        put(store, graph, blank(Chore, "a", kind=kind), blank(Chore, "b", kind=kind))
+        assert store.graphs_with_chores().count(graph) == 1
+    store.write(graph, lambda writer: writer.remove(Chore))
+    assert graph not in store.graphs_with_chores()
 
 
 def test_a_writer_reads_its_own_writes_and_nobody_else_does(store, graph):
