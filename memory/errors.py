@@ -12,6 +12,14 @@ class InvalidInput(HithertoError):
     """Change the request. Nothing of it was stored."""
 
 
+class Unauthorized(HithertoError):
+    """Send a key that the server knows."""
+
+
+class Forbidden(HithertoError):
+    """The key is known, but its role or its graphs do not allow this."""
+
+
 class NotFound(HithertoError):
     """The graph, episode, entity or fact does not exist."""
 

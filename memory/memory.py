@@ -1,21 +1,31 @@
 """`Memory`: a store of graphs, and the models that read and search them."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Self
 
+from hitherto.access import Caller, Role
+from hitherto.audit import AuditEntry, AuditQuery, read_entries
+from hitherto.backlog import Watch
+from hitherto.backup import back_up
 from hitherto.errors import HithertoError, Unavailable
-from hitherto.graph.notes import PROJECT_GRAPH, read_note, read_project_note, write_project_note
+from hitherto.graph.notes import PROJECT_GRAPH, read_project_note, write_project_note
 from hitherto.graph.store import GraphInfo
 from hitherto.handle import ONTOLOGY, Graph, ontology_note
 from hitherto.ingest.ontology import Ontology
-from hitherto.ingest.queue import OUTAGE
 from hitherto.ingest.reembed import count_records, reembed_graph
+from hitherto.keeper import Keeper
+from hitherto.keys import Key, KeyRequest, NewKey, create_key, list_keys, revoke_key
 from hitherto.outputs import Health
 from hitherto.parts import Parts
+from hitherto.retention import read_retention, set_retention
+from hitherto.scope import scoped
 from hitherto.settings import read_settings
+from hitherto.validation import parse
 
 _PARTS = ("store", "embedder", "previous_embedder", "reranker", "extractor")
 
@@ -39,20 +49,63 @@ class Memory:
             name: settings.pop(name) for name in _PARTS if not isinstance(settings.get(name), str | None)
         }
         self._parts = Parts(read_settings(data=data, **settings), clock, **given)
-        self._project = "default"
+        self._keeper = Keeper(self._parts)
+        self._watch = Watch(self._parts.settings.stuck_seconds)
+        self._caller = Caller(self._parts.settings.project, "local", operator=True)
 
     def graph(self, name: str) -> Graph:
-        return Graph(self._parts, self._project, name)
+        graph = Graph(self._scope, self._project, name)
+        self._caller.require_graph(name)
+        return graph
 
     def graphs(self) -> list[str]:
-        return [graph.name for graph in self._graphs(self._project)]
+        return [graph.name for graph in _named(self._scope.store.graphs())]
 
     def ontology(self) -> Ontology:
         """The types and instructions declared for all graphs."""
-        return Ontology.parse(read_project_note(self._parts.store, self._project, ONTOLOGY))
+        return Ontology.parse(read_project_note(self._scope.store, self._project, ONTOLOGY))
 
     def set_ontology(self, ontology: Ontology | Mapping[str, Any]) -> None:
-        write_project_note(self._parts.store, self._project, ontology_note(ontology))
+        self._caller.require("admin")
+        write_project_note(self._scope.store, self._project, ontology_note(ontology))
+
+    def retention(self) -> float | None:
+        """For how many days this project keeps an episode; None is for ever."""
+        return read_retention(self._scope.store, self._project)
+
+    def set_retention(self, days: float | None) -> int:
+        """Keep episodes for so many days after they were recorded. Returns how many were deleted now."""
+        self._caller.require("admin")
+        return set_retention(self._scope, self._project, days)
+
+    def create_key(
+        self,
+        role: Role = "writer",
+        *,
+        name: str = "",
+        graphs: Sequence[str] | None = None,
+        project: str | None = None,
+    ) -> NewKey:
+        """Make a key for the server. From the first one on, every request needs a key."""
+        given = parse(KeyRequest, {"role": role, "name": name, "graphs": graphs, "project": project})
+        return create_key(self._parts.store, self._parts.settings, self._caller, given)
+
+    def keys(self) -> list[Key]:
+        """Every project's keys, the revoked ones too, without their secrets."""
+        return list_keys(self._parts.store, self._caller)
+
+    def revoke_key(self, id: str) -> Key:
+        """Once this returns, no server on this store accepts the key."""
+        return revoke_key(self._parts.store, self._parts.settings, self._caller, id)
+
+    def audit(self, **options: Any) -> list[AuditEntry]:
+        """This project's changes, newest first. The options are `graph`, `episode`, `before` and `limit`."""
+        self._caller.require("admin")
+        return read_entries(self._parts.store, self._project, parse(AuditQuery, options))
+
+    def backup(self, folder: str | os.PathLike[str]) -> int:
+        """Copy every project's graphs and keys to a new data folder, and return how many graphs."""
+        return back_up(self._parts.store, Path(folder))
 
     def reembed(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Move every graph to the current embedder, and return how many moved. Safe to stop and run again.
@@ -60,7 +113,7 @@ class Memory:
         `progress` is told how many records are done, and out of how many.
         """
         store, embedder = self._parts.store, self._parts.embedder
-        graphs, done, total = self._graphs(None), 0, 0
+        graphs, done, total = _named(store.graphs()), 0, 0
         moving = [graph for graph in graphs if graph.embedder != embedder.name]
         for graph in moving:
             with store.read(graph.id) as reader:
@@ -80,6 +133,7 @@ class Memory:
     def start(self) -> None:
         """Read pending episodes in the background from now on. Adding without `wait` does this too."""
         self._parts.crew.start()
+        self._keeper.start()
 
     def warm_up(self) -> None:
         """Load the embedder now, so that the first query does not pay for it and a wrong setting shows."""
@@ -87,19 +141,20 @@ class Memory:
             self._parts.embedder.embed_query("ready")
 
     def health(self) -> Health:
-        """Degraded while the store cannot be reached, or episodes are waiting on a model that cannot."""
+        """Degraded while the store cannot be reached, or episodes wait on a model or have stopped moving."""
         problems = set() if self._parts.crew.alive else {"a worker thread has stopped"}
         try:
-            for graph in self._parts.store.waiting_graphs():
-                with self._parts.store.read(graph) as reader:
-                    problems.add(read_note(reader, OUTAGE).get("message", ""))
+            backlog = self._watch.look(self._parts.store, self._parts.now())
+            problems |= backlog.outages
+            if backlog.stuck_graphs:
+                problems.add(f"a graph's queue has not moved for {self._parts.settings.stuck_seconds:g} s")
         except HithertoError as error:
             problems.add(str(error))
-        problems.discard("")
         return Health(status="degraded" if problems else "ok", problems=sorted(problems))
 
     def close(self) -> None:
         """Finish the batches in hand and close the store. What is still pending waits there."""
+        self._keeper.stop()
         self._parts.crew.stop()
         self._parts.store.close()
 
@@ -109,5 +164,21 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _graphs(self, project: str | None) -> list[GraphInfo]:
-        return [graph for graph in self._parts.store.graphs(project) if graph.name != PROJECT_GRAPH]
+    def _as(self, caller: Caller) -> Self:
+        """The same memory, as far as this caller may use it."""
+        view = copy(self)
+        view._caller = caller
+        return view
+
+    @property
+    def _project(self) -> str:
+        return self._caller.project
+
+    @property
+    def _scope(self) -> Parts:
+        """What is done for the caller goes through these parts. `_parts` reaches every project."""
+        return scoped(self._parts, self._caller)
+
+
+def _named(graphs: list[GraphInfo]) -> list[GraphInfo]:
+    return [graph for graph in graphs if graph.name != PROJECT_GRAPH]

@@ -1,17 +1,19 @@
 """Settings, from arguments or from `HITHERTO_*` variables."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from hitherto.errors import ConfigurationError
 from hitherto.models.language import LanguageSettings
 from hitherto.models.settings import ModelSettings
 from hitherto.retrieval.settings import RetrievalSettings
-from hitherto.validation import describe
+from hitherto.validation import Id, describe
+
+_SHORTEST_KEY = 20
 
 
 class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings):
@@ -25,6 +27,35 @@ class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings)
     store_password: SecretStr = Field(SecretStr(""), description="Its password.")
     workers: int = Field(4, ge=0, description="Graphs read at once. With 0, other processes do the reading.")
     lease_seconds: float = Field(15, gt=0, description="How long a dead worker's graph waits for another.")
+
+    project: Id = Field("default", description="The project of a caller whom no stored key gives one.")
+    admin_key: SecretStr | None = Field(None, description="The operator's key, which the store never holds.")
+    allow_keyless: bool = Field(False, description="While there is no key, serve other machines too.")
+    redact: bool = Field(False, description="Take credentials out of episodes before they are stored.")
+    audit_days: float = Field(365, ge=0, le=36_500, description="How long entries are kept. 0: no log.")
+
+    max_body_bytes: int = Field(32 << 20, gt=0, description="The largest request.")
+    max_backlog: int = Field(1_000_000, gt=0, description="The most episodes that may wait in one graph.")
+    max_rate: float = Field(5000, gt=0, description="Requests a second, from one key to one process.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Of a server's log.")
+    stuck_seconds: float = Field(900, gt=0, description="A queue that stands still this long is stuck.")
+    drain_seconds: int = Field(30, ge=0, description="How long a stopping server waits for its requests.")
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: Any) -> Any:
+        return level.lower() if isinstance(level, str) else level
+
+    @field_validator("admin_key")
+    @classmethod
+    def _fits_a_header(cls, given: SecretStr | None) -> SecretStr | None:
+        if given is None:
+            return None
+        key = given.get_secret_value().strip()  # one read from a file often ends in a line break
+        if len(key) < _SHORTEST_KEY or not (key.isascii() and key.isprintable()):
+            raise ValueError(f"must be {_SHORTEST_KEY} or more printable ASCII characters")
+        return SecretStr(key)
 
 
 def read_settings(**given: Any) -> Settings:

@@ -13,7 +13,9 @@ M = TypeVar("M", bound=BaseModel)
 
 ID_PATTERN = r"^[A-Za-z0-9._:@-]{1,128}$"
 ID_RULE = "must be 1 to 128 of letters, digits and ._:@-"
+GRAPHS_PATTERN = r"^[A-Za-z0-9._:@-]{1,128}\*?$"
 DEEPEST_JSON = 100
+MOST_JSON_VALUES = 1_000_000
 
 
 def _to_time(value: Any) -> datetime:
@@ -47,11 +49,13 @@ class Input(BaseModel):
 
 
 def check_depth(value: Any, deepest: int = DEEPEST_JSON) -> None:
-    level = [value]
+    level, values = [value], 0
     for _ in range(deepest + 1):
         nested = [item for item in level if isinstance(item, dict | list | tuple)]
         if not nested:
             return
+        if (values := values + sum(map(len, nested))) > MOST_JSON_VALUES:
+            raise ValueError(f"holds more than {MOST_JSON_VALUES:,} values")
         level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
     raise ValueError(f"is nested more than {DEEPEST_JSON} levels deep")
 
@@ -76,5 +80,7 @@ def _problem(problem: Mapping[str, Any]) -> str:
         cause = "is not known"
     elif problem.get("ctx", {}).get("pattern") == ID_PATTERN:
         cause = ID_RULE
+    elif problem.get("ctx", {}).get("pattern") == GRAPHS_PATTERN:
+        cause = f"{ID_RULE}, and may end in *"
     cause = cause[:1].lower() + cause[1:]
     return f"{' '.join(place.lstrip('.').split())[:200]}: {cause}" if place else cause

@@ -1,36 +1,60 @@
 """The FastAPI application."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
-from fastapi.concurrency import run_in_threadpool
 
-from hitherto import Memory
-from hitherto.serve.http import decisions, errors, graphs, health, ontology, reading, writing
+from hitherto import Memory, meters
+from hitherto.serve.http import access, decisions, docs, errors, graphs, health, ontology, reading, writing
+from hitherto.serve.http.gate import Gate
+from hitherto.serve.http.metrics import Metrics
+from hitherto.serve.http.observer import Observer
+
+# Routes are tried in order, and search is the one that must be quick.
+_ROUTES = (reading, writing, graphs, decisions, ontology, access, health)
+
+# A write that waits holds a thread, and the default of 40 would soon leave none for searches.
+_THREADS = 128
 
 
 def create_app(memory: Memory) -> FastAPI:
     """The app runs the memory's workers while it is up, and closes the memory when it stops."""
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        memory.start()
-        yield
-        await run_in_threadpool(memory.close)
-
     app = FastAPI(
         title="Hitherto",
         summary="Self-hosted memory for AI agents.",
         version=version("hitherto"),
-        lifespan=lifespan,
+        lifespan=_lifespan,
+        docs_url=None,
         redoc_url=None,
         responses=errors.RESPONSES,
+        # FastAPI would hand URLs and errors to any OpenTelemetry exporter in the process.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    # Every project's. A route takes its caller's view of it from `context`.
     app.state.memory = memory
+    app.state.metrics = Metrics(memory)
+    app.add_middleware(Gate, memory)
+    app.add_middleware(Observer, app.state.metrics)
     errors.install(app)
-    # Routes are tried in order, and search is the one that must be quick.
-    for module in (reading, writing, graphs, decisions, ontology, health):
+    for module in _ROUTES:
         app.include_router(module.router)
+    docs.install(app)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    current_default_thread_limiter().total_tokens = _THREADS
+    meters.listeners.append(app.state.metrics)
+    app.state.memory.start()
+    watching = asyncio.create_task(health.watch(app.state.memory))
+    try:
+        yield
+    finally:
+        watching.cancel()
+        await asyncio.to_thread(app.state.memory.close)
+        meters.listeners.remove(app.state.metrics)

@@ -1,26 +1,58 @@
-"""What routes are handed. These are coroutines so that FastAPI does not spend a thread on them."""
+"""How a route gets at the memory: by naming the role that it needs, which is also all that it gets.
 
+These are coroutines so that FastAPI does not spend a thread on them.
+"""
+
+from dataclasses import replace
 from typing import Annotated
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Path, Query, Request, Security
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
+from starlette.types import Scope
 
 from hitherto import Graph, Memory
+from hitherto.access import Role
+from hitherto.errors import Unauthorized
+from hitherto.serve.http.gate import MEMORY
 from hitherto.validation import ID_PATTERN
 
 GRAPH = "/v1/graphs/{graph}"
 
 
-async def _memory(request: Request) -> Memory:
-    memory: Memory = request.app.state.memory
-    return memory
+def memory_for(scope: Scope, role: Role) -> Memory:
+    """The caller's project and graphs, or `Forbidden`. For a mounted app, which has no dependencies."""
+    memory: Memory | None = scope.get(MEMORY)
+    if memory is None:
+        raise Unauthorized("send a key, in the header Authorization: Bearer KEY")
+    memory._caller.require(role)
+    return memory._as(replace(memory._caller, role=role))
 
 
-TheMemory = Annotated[Memory, Depends(_memory)]
+class _Needs(SecurityBase):
+    """Also puts the role in the OpenAPI schema."""
+
+    scheme_name = "key"
+    model = HTTPBearer(description="An API key. Each route names the weakest role that may use it.")
+
+    def __init__(self, role: Role) -> None:
+        self.role = role
 
 
-async def _graph(memory: TheMemory, graph: Annotated[str, Path(pattern=ID_PATTERN)]) -> Graph:
-    return memory.graph(graph)
+class _NeedsMemory(_Needs):
+    async def __call__(self, request: Request) -> Memory:
+        return memory_for(request.scope, self.role)
 
 
-TheGraph = Annotated[Graph, Depends(_graph)]
+class _NeedsGraph(_Needs):
+    async def __call__(self, request: Request, graph: Annotated[str, Path(pattern=ID_PATTERN)]) -> Graph:
+        return memory_for(request.scope, self.role).graph(graph)
+
+
+ReadMemory = Annotated[Memory, Security(_NeedsMemory("reader"), scopes=["reader"])]
+WriteMemory = Annotated[Memory, Security(_NeedsMemory("writer"), scopes=["writer"])]
+AdminMemory = Annotated[Memory, Security(_NeedsMemory("admin"), scopes=["admin"])]
+ReadGraph = Annotated[Graph, Security(_NeedsGraph("reader"), scopes=["reader"])]
+WriteGraph = Annotated[Graph, Security(_NeedsGraph("writer"), scopes=["writer"])]
+
 Wait = Annotated[bool, Query(description="Answer only once the work that follows from this is done.")]

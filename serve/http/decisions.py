@@ -6,7 +6,7 @@ from hitherto import Fact
 from hitherto.decisions import Merge, RelationCardinality, Synonym
 from hitherto.inputs import Correction, Label
 from hitherto.outputs import Decision
-from hitherto.serve.http.context import GRAPH, TheGraph
+from hitherto.serve.http.context import GRAPH, ReadGraph, WriteGraph
 from hitherto.validation import Input
 
 router = APIRouter(prefix=GRAPH, tags=["Decisions"])
@@ -17,46 +17,46 @@ class Unmerge(Input):
 
 
 @router.post("/facts/{id}/correct")
-def correct(graph: TheGraph, id: str, body: Correction) -> Fact:
+def correct(graph: WriteGraph, id: str, body: Correction) -> Fact:
     """Retract a fact and state the right one, which is returned."""
     return graph.correct(id, **body.model_dump(exclude_unset=True))
 
 
 @router.post("/facts/{id}/retract")
-def retract(graph: TheGraph, id: str) -> Decision:
+def retract(graph: WriteGraph, id: str) -> Decision:
     """Rule that a fact was never true. It stays in the history."""
     return graph.retract(id)
 
 
 @router.post("/entities/merge")
-def merge(graph: TheGraph, body: Merge) -> Decision:
+def merge(graph: WriteGraph, body: Merge) -> Decision:
     """Rule that two entities are one."""
     return graph.merge(body.entity, body.into)
 
 
 @router.post("/entities/unmerge")
-def unmerge(graph: TheGraph, body: Unmerge) -> Decision:
+def unmerge(graph: WriteGraph, body: Unmerge) -> Decision:
     """Take an entity back out of the one that it was merged into."""
     return graph.unmerge(body.entity)
 
 
 @router.post("/relations/synonym")
-def add_synonym(graph: TheGraph, body: Synonym) -> Decision:
+def add_synonym(graph: WriteGraph, body: Synonym) -> Decision:
     """Rule that two relations are one."""
     return graph.add_synonym(body.relation, body.means)
 
 
 @router.post("/relations/cardinality")
-def set_cardinality(graph: TheGraph, body: RelationCardinality) -> Decision:
+def set_cardinality(graph: WriteGraph, body: RelationCardinality) -> Decision:
     """Rule whether a new object of a relation replaces the old, and recompute its facts."""
     return graph.set_cardinality(body.relation, body.cardinality)
 
 
 @router.get("/decisions")
-def list_decisions(graph: TheGraph) -> list[Decision]:
+def list_decisions(graph: ReadGraph) -> list[Decision]:
     return graph.decisions()
 
 
 @router.post("/decisions/{id}/undo")
-def undo(graph: TheGraph, id: str) -> Decision:
+def undo(graph: WriteGraph, id: str) -> Decision:
     return graph.undo(id)

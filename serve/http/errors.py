@@ -12,10 +12,14 @@ from starlette.exceptions import HTTPException
 
 from hitherto import errors
 from hitherto.graph.text import clean
-from hitherto.validation import describe
+from hitherto.validation import DEEPEST_JSON, describe
+
+TOO_LARGE = "too_large"
 
 _KINDS: dict[type[errors.HithertoError], tuple[int, str]] = {
     errors.InvalidInput: (422, "invalid_input"),
+    errors.Unauthorized: (401, "unauthorized"),
+    errors.Forbidden: (403, "forbidden"),
     errors.NotFound: (404, "not_found"),
     errors.Conflict: (409, "conflict"),
     errors.ConfigurationError: (409, "configuration"),
@@ -23,6 +27,7 @@ _KINDS: dict[type[errors.HithertoError], tuple[int, str]] = {
     errors.Overloaded: (429, "overloaded"),
     errors.Unavailable: (503, "unavailable"),
 }
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
 
 
 class Problem(BaseModel):
@@ -44,16 +49,19 @@ def install(app: FastAPI) -> None:
     app.exception_handler(errors.HithertoError)(_ours)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(HTTPException)(_plain)
-    app.exception_handler(Exception)(_unexpected)
 
 
 def reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     return JSONResponse({"error": {"code": code, "message": clean(message)}}, status, headers)
 
 
+def refusal(error: errors.HithertoError) -> JSONResponse:
+    status, code = next((_KINDS[kind] for kind in type(error).__mro__ if kind in _KINDS), (500, "internal"))
+    return reply(status, code, str(error), _HEADERS.get(status))
+
+
 async def _ours(_: Request, error: errors.HithertoError) -> JSONResponse:
-    status, code = next(_KINDS[kind] for kind in type(error).__mro__ if kind in _KINDS)
-    return reply(status, code, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
+    return refusal(error)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -68,8 +76,9 @@ async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
 
 
 async def _plain(_: Request, error: HTTPException) -> JSONResponse:
-    return reply(error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers)
-
-
-async def _unexpected(_: Request, __: Exception) -> JSONResponse:
-    return reply(500, "internal", "something went wrong in the server; its log says where")
+    if isinstance(error.__cause__, RecursionError):
+        return reply(422, "invalid_input", f"body: is nested more than {DEEPEST_JSON} levels deep")
+    if isinstance(error.__cause__, ValueError):
+        return reply(422, "invalid_input", "body: is not JSON in UTF-8, or has a number that is too long")
+    code = TOO_LARGE if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
+    return reply(error.status_code, code, error.detail, error.headers)

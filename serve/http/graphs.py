@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from hitherto import Status
-from hitherto.serve.http.context import GRAPH, TheGraph, TheMemory
+from hitherto.serve.http.context import GRAPH, ReadGraph, ReadMemory, WriteGraph
 from hitherto.serve.http.writing import Deleted
 
 router = APIRouter(tags=["Graphs"])
@@ -18,23 +18,23 @@ class JsonLines(StreamingResponse):
 
 
 @router.get("/v1/graphs")
-def list_graphs(memory: TheMemory) -> list[str]:
+def list_graphs(memory: ReadMemory) -> list[str]:
     return memory.graphs()
 
 
 @router.get(f"{GRAPH}/status")
-def status(graph: TheGraph) -> Status:
+def status(graph: ReadGraph) -> Status:
     return graph.status()
 
 
 @router.get(f"{GRAPH}/export", response_class=JsonLines, status_code=200)
-def export(graph: TheGraph) -> JsonLines:
+def export(graph: ReadGraph) -> JsonLines:
     """The whole graph, as JSON Lines."""
     return JsonLines(_in_blocks(graph.export()))
 
 
 @router.delete(GRAPH)
-def delete_graph(graph: TheGraph) -> Deleted:
+def delete_graph(graph: WriteGraph) -> Deleted:
     graph.delete()
     return Deleted(deleted=graph.name)
 

@@ -3,30 +3,30 @@
 from fastapi import APIRouter
 
 from hitherto import Ontology
-from hitherto.serve.http.context import GRAPH, TheGraph, TheMemory
+from hitherto.serve.http.context import GRAPH, AdminMemory, ReadGraph, ReadMemory, WriteGraph
 
 router = APIRouter(tags=["Ontology"])
 
 
 @router.get("/v1/ontology")
-def get_project_ontology(memory: TheMemory) -> Ontology:
+def get_project_ontology(memory: ReadMemory) -> Ontology:
     return memory.ontology()
 
 
 @router.put("/v1/ontology")
-def set_project_ontology(memory: TheMemory, body: Ontology) -> Ontology:
+def set_project_ontology(memory: AdminMemory, body: Ontology) -> Ontology:
     """Replace what is declared for all graphs."""
     memory.set_ontology(body)
     return body
 
 
 @router.get(f"{GRAPH}/ontology")
-def get_ontology(graph: TheGraph) -> Ontology:
+def get_ontology(graph: ReadGraph) -> Ontology:
     return graph.ontology()
 
 
 @router.put(f"{GRAPH}/ontology")
-def set_ontology(graph: TheGraph, body: Ontology) -> Ontology:
+def set_ontology(graph: WriteGraph, body: Ontology) -> Ontology:
     """Replace what is declared for this graph. It is laid over the project's."""
     graph.set_ontology(body)
     return body

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from hitherto.inputs import NewEpisodes, NewFacts
 from hitherto.outputs import Added
-from hitherto.serve.http.context import GRAPH, TheGraph, Wait
+from hitherto.serve.http.context import GRAPH, Wait, WriteGraph
 
 router = APIRouter(prefix=GRAPH, tags=["Writing"])
 
@@ -25,35 +25,35 @@ def _accepted(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
 
 
 @router.post("/episodes", responses=_accepted(Added))
-def add_episodes(graph: TheGraph, body: NewEpisodes, response: Response, wait: Wait = False) -> Added:
+def add_episodes(graph: WriteGraph, body: NewEpisodes, response: Response, wait: Wait = False) -> Added:
     """Store episodes, all or none, and create the graph if need be. The same id again changes nothing."""
     response.status_code = 200 if wait else 202
     return graph.add_episodes(body.episodes, wait=wait)
 
 
 @router.post("/facts", responses=_accepted(Added))
-def add_facts(graph: TheGraph, body: NewFacts, response: Response, wait: Wait = False) -> Added:
+def add_facts(graph: WriteGraph, body: NewFacts, response: Response, wait: Wait = False) -> Added:
     """State facts outright. Each becomes an episode, and no extractor runs."""
     response.status_code = 200 if wait else 202
     return graph.add_facts(body.facts, wait=wait)
 
 
 @router.delete("/episodes/{id}")
-def delete_episode(graph: TheGraph, id: str, wait: Wait = False) -> Deleted:
+def delete_episode(graph: WriteGraph, id: str, wait: Wait = False) -> Deleted:
     """Delete an episode and undo all that it caused."""
     graph.delete_episode(id, wait=wait)
     return Deleted(deleted=id)
 
 
 @router.post("/retry", responses=_accepted(Queued))
-def retry(graph: TheGraph, response: Response, wait: Wait = False) -> Queued:
+def retry(graph: WriteGraph, response: Response, wait: Wait = False) -> Queued:
     """Queue the failed episodes again."""
     response.status_code = 200 if wait else 202
     return Queued(queued=graph.retry(wait=wait))
 
 
 @router.post("/reextract", responses=_accepted(Queued))
-def reextract(graph: TheGraph, response: Response, wait: Wait = False) -> Queued:
+def reextract(graph: WriteGraph, response: Response, wait: Wait = False) -> Queued:
     """Queue the episodes that another extractor read. Their facts stand meanwhile."""
     response.status_code = 200 if wait else 202
     return Queued(queued=graph.reextract(wait=wait))

@@ -1,0 +1,63 @@
+"""The episodes that wait to be read: how many may, how many do, and whether they are moving."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from hitherto.errors import NotFound, Overloaded
+from hitherto.graph.notes import read_note
+from hitherto.graph.records import Episode, Job
+from hitherto.graph.rows import encode
+from hitherto.graph.store import Reader, Store
+from hitherto.ingest.queue import OUTAGE, WAITING
+
+_Heads = tuple[tuple[str, int], ...]
+
+
+def check_backlog(reader: Reader, adding: int, most: int) -> None:
+    # Counting is slow where there is much to count, and a graph that never had so many need not be counted.
+    last = reader.rows(Job, ["sequence"], order="-sequence", limit=1)
+    if last and last[0][0] + adding > most:
+        waiting = reader.count(Job, state=WAITING)
+        if waiting and waiting + adding > most:
+            raise Overloaded(f"{waiting:,} episodes of this graph are waiting, and the limit is {most:,}")
+
+
+@dataclass
+class Backlog:
+    graphs: int = 0
+    episodes: int = 0
+    oldest_seconds: float = 0
+    stuck_graphs: int = 0
+    outages: set[str] = field(default_factory=set)
+
+
+class Watch:
+    """Tells stuck from busy by whether the front of a graph's queue has moved since earlier looks."""
+
+    def __init__(self, stuck_seconds: float) -> None:
+        self._stuck_seconds = stuck_seconds
+        self._seen: dict[tuple[str, _Heads], float] = {}
+
+    def look(self, store: Store, now: datetime) -> Backlog:
+        backlog, seen = Backlog(), {}
+        for graph in store.waiting_graphs():
+            with suppress(NotFound), store.read(graph) as reader:
+                heads = [job for state in WAITING for job in reader.find(Job, "sequence", 1, state=state)]
+                front = (graph, tuple((job.state, job.sequence) for job in heads))
+                seen[front] = self._seen.get(front, time.monotonic())
+                still = time.monotonic() - seen[front]
+                backlog.graphs += 1
+                backlog.episodes += reader.count(Job, state=WAITING)
+                backlog.oldest_seconds = max(backlog.oldest_seconds, still, _age(reader, heads, now))
+                backlog.stuck_graphs += still > self._stuck_seconds
+                backlog.outages.update(filter(None, [read_note(reader, OUTAGE).get("message")]))
+        self._seen = seen
+        return backlog
+
+
+def _age(reader: Reader, jobs: list[Job], now: datetime) -> float:
+    # An episode that is being read again has not been waiting since it was recorded.
+    rows = reader.rows(Episode, ["recorded_at"], id=[job.id for job in jobs if not job.read_at])
+    return float(max(((encode(now) - recorded) / 1e6 for (recorded,) in rows), default=0))

@@ -1,0 +1,33 @@
+"""What the parts measure about themselves. It goes nowhere, unless a server in this process listens."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, Protocol
+
+Counter = Literal["failures", "usage", "index_cache", "episodes"]
+
+
+class Listener(Protocol):
+    def timed(self, stage: str, seconds: float) -> None: ...
+
+    def counted(self, counter: Counter, kind: str, amount: int) -> None: ...
+
+
+listeners: list[Listener] = []
+
+
+@contextmanager
+def timed(stage: str) -> Iterator[None]:
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        for listener in listeners:
+            listener.timed(stage, time.perf_counter() - began)
+
+
+def count(counter: Counter, kind: str, amount: int = 1) -> None:
+    """`kind` and `stage` are words of ours. A caller's names would cross tenants, and have no bound."""
+    for listener in listeners:
+        listener.counted(counter, kind, amount)

@@ -1,0 +1,50 @@
+"""Limits on the size of a request, and on how fast requests may come."""
+
+import time
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import Message, Receive, Scope
+
+from hitherto.errors import Overloaded
+
+# A route that streams its body to disk may raise this in the request's scope, before it reads.
+MOST_BYTES = "hitherto.most_bytes"
+
+
+class Rates:
+    """A token bucket for each caller, which holds a second's worth. For the event loop alone."""
+
+    def __init__(self, per_second: float) -> None:
+        self._rate = per_second
+        self._burst = max(per_second, 1)
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def spend(self, actor: str) -> None:
+        now = time.monotonic()
+        left, then = self._buckets.get(actor, (self._burst, now))
+        left = min(self._burst, left + (now - then) * self._rate)
+        if left < 1:
+            raise Overloaded(f"the limit is {self._rate:g} requests a second")
+        self._buckets[actor] = left - 1, now
+
+
+def bounded(scope: Scope, headers: Headers, receive: Receive, most_bytes: int) -> Receive:
+    """Refuses a body unread if its stated length is too much, and otherwise as soon as it runs over."""
+    scope[MOST_BYTES] = most_bytes
+    length = headers.get("content-length", "")
+    stated, taken = int(length) if length.isdecimal() else 0, 0
+
+    def check(size: int) -> None:
+        if size > scope[MOST_BYTES]:
+            raise HTTPException(413, f"body: is over the limit of {scope[MOST_BYTES]:,} bytes")
+
+    async def receive_some() -> Message:
+        nonlocal taken
+        check(stated)
+        message = await receive()
+        taken += len(message.get("body", b""))
+        check(taken)
+        return message
+
+    return receive_some

@@ -1,0 +1,77 @@
+"""Prometheus metrics. No label holds the name of a project, a graph or a key."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from hitherto import HithertoError, Memory, meters
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
+_COUNTERS: dict[meters.Counter, str] = {
+    "failures": "Work that went wrong.",
+    "usage": "Language model calls and tokens, and claims that were dropped.",
+    "index_cache": "Uses of a search index, by what had to be done to it first.",
+    "episodes": "Episodes that were embedded, or read.",
+}
+
+
+class Metrics:
+    """Counts what this process does. It hears of the core's work while it is among `meters.listeners`."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        registry.register(_State(memory))
+        self._requests = Counter(
+            "hitherto_requests", "Requests answered.", ["method", "route", "status"], registry=registry
+        )
+        self._request_seconds = _histogram("request", "Time to answer.", ["method", "route"], registry)
+        self._stage_seconds = _histogram(
+            "stage", "Time in a stage of a query or of ingestion.", ["stage"], registry
+        )
+        self._counters = {
+            name: Counter(f"hitherto_{name}", meaning, ["kind"], registry=registry)
+            for name, meaning in _COUNTERS.items()
+        }
+
+    def requested(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(method, route, status).inc()
+        self._request_seconds.labels(method, route).observe(seconds)
+
+    def timed(self, stage: str, seconds: float) -> None:
+        self._stage_seconds.labels(stage).observe(seconds)
+
+    def counted(self, counter: meters.Counter, kind: str, amount: int) -> None:
+        self._counters[counter].labels(kind).inc(max(amount, 0))
+
+
+class _State(Collector):
+    """Read at each scrape. The backlog is the store's, so every replica gives the same figures."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._parts, self._watch = memory._parts, memory._watch
+
+    def collect(self) -> Iterator[Metric]:
+        yield _gauge(
+            "index_cache_bytes", "Memory held by search indexes.", self._parts.retriever.cached_bytes
+        )
+        try:
+            backlog = self._watch.look(self._parts.store, self._parts.now())
+        except HithertoError:
+            backlog = None
+        yield _gauge("store_up", "Whether the store answers.", backlog is not None)
+        if backlog:
+            yield _gauge("backlog_episodes", "Episodes waiting to be read.", backlog.episodes)
+            yield _gauge("backlog_graphs", "Graphs that have such episodes.", backlog.graphs)
+            yield _gauge("backlog_age_seconds", "How long the oldest has waited.", backlog.oldest_seconds)
+            yield _gauge("stuck_graphs", "Graphs whose queue has stopped moving.", backlog.stuck_graphs)
+
+
+def _histogram(name: str, meaning: str, labels: list[str], registry: CollectorRegistry) -> Histogram:
+    return Histogram(f"hitherto_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=registry)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"hitherto_{name}", meaning, value)
