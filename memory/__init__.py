@@ -4,10 +4,12 @@ from hitherto.errors import (
     ConfigurationError,
     Conflict,
     ExtractionFailed,
+    Forbidden,
     HithertoError,
     InvalidInput,
     NotFound,
     Overloaded,
+    Unauthorized,
     Unavailable,
 )
 from hitherto.handle import Graph
@@ -24,6 +26,7 @@ __all__ = [
     "Episode",
     "ExtractionFailed",
     "Fact",
+    "Forbidden",
     "Graph",
     "History",
     "Hit",
@@ -35,5 +38,6 @@ __all__ = [
     "Overloaded",
     "Results",
     "Status",
+    "Unauthorized",
     "Unavailable",
 ]

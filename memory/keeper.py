@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hitherto.access import Caller
 from hitherto.errors import HithertoError
 from hitherto.parts import Parts
 from hitherto.retention import enforce_retention
+from hitherto.scope import scoped
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,8 @@ class Keeper:
 
     def _expire(self) -> None:
         for project in {graph.project for graph in self._parts.store.graphs()}:
-            enforce_retention(self._parts, project, lambda: not self._stopping.is_set())
+            audited = scoped(self._parts, Caller(project, "retention"))
+            enforce_retention(audited, project, lambda: not self._stopping.is_set())
 
 
 def _attempt(chore: _Chore) -> None:

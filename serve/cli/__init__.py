@@ -6,7 +6,19 @@ import sys
 import typer
 
 from hitherto import HithertoError
-from hitherto.serve.cli import archive, demo, erase, evaluate, ingest, migrate, query, serve, smoke, upkeep
+from hitherto.serve.cli import (
+    access,
+    archive,
+    demo,
+    erase,
+    evaluate,
+    ingest,
+    migrate,
+    query,
+    serve,
+    smoke,
+    upkeep,
+)
 from hitherto.serve.cli.output import printable
 
 app = typer.Typer(
@@ -16,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, ingest, query, serve, upkeep, evaluate, archive, erase, migrate, smoke):
+for module in (demo, ingest, query, serve, upkeep, evaluate, archive, erase, migrate, access, smoke):
     app.add_typer(module.commands)
 
 

@@ -1,0 +1,42 @@
+"""Routes that import a graph, and say how long episodes are kept."""
+
+import tempfile
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+
+from hitherto import Status
+from hitherto.retention import Retention
+from hitherto.serve.http import limits
+from hitherto.serve.http.context import GRAPH, AdminMemory, ReadMemory, WriteGraph
+
+router = APIRouter(tags=["Graphs"])
+
+LARGEST_IMPORT = 2 << 30
+_LINES = {"required": True, "content": {"application/x-ndjson": {"schema": {"type": "string"}}}}
+
+
+class RetentionSet(Retention):
+    deleted: int
+
+
+@router.post(f"{GRAPH}/import", openapi_extra={"requestBody": _LINES})
+async def import_graph(graph: WriteGraph, request: Request) -> Status:
+    """Fill a new graph from an export of up to 2 GiB. No model is called."""
+    request.scope[limits.MOST_BYTES] = LARGEST_IMPORT
+    with tempfile.TemporaryFile() as file:
+        async for piece in request.stream():
+            await run_in_threadpool(file.write, piece)
+        file.seek(0)
+        return await run_in_threadpool(graph.restore, file)
+
+
+@router.get("/v1/retention")
+def retention(memory: ReadMemory) -> Retention:
+    return Retention(days=memory.retention())
+
+
+@router.put("/v1/retention")
+def set_retention(memory: AdminMemory, body: Retention) -> RetentionSet:
+    """Keep the project's episodes for so long. Older ones are deleted at once."""
+    return RetentionSet(days=body.days, deleted=memory.set_retention(body.days))
