@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hitherto.graph.records import Chunk
 from hitherto.graph.store import Reader
 from hitherto.retrieval.index import Columns, Index, ageing
-from hitherto.retrieval.table import DAY, TEXT, Array, keys
+from hitherto.retrieval.table import DAY, TEXT, Array, keys, times
 from hitherto.retrieval.traits import traits
 from hitherto.retrieval.words import Terms, stop_words, words
 
@@ -32,20 +32,12 @@ class ChunkIndex(Index):
     kind = Chunk
     vector_scope = "chunk"
     fields = (
-        "episode",
-        "position",
-        "text",
-        "kind",
-        "at",
-        "recorded_at",
-        "sequence",
-        "role",
-        "speaker",
-        "thread",
-    )
+        "episode", "text", "kind", "at", "recorded_at", "sequence",
+        "role", "speaker", "thread", "valid_to", "superseded_at",
+    )  # fmt: skip
     types: ClassVar[Mapping[str, Any]] = {
         **dict.fromkeys(("episode", "thread", "speaker", "role", "content_kind"), np.int64),
-        **dict.fromkeys(("at", "recorded_at", "sequence"), np.int64),
+        **dict.fromkeys(("at", "recorded_at", "sequence", "valid_to", "superseded_at"), np.int64),
         "episode_id": TEXT,
         "loose": bool,  # a document or record outside any thread
         **dict.fromkeys(("importance", "thinness"), np.float32),
@@ -80,6 +72,7 @@ class ChunkIndex(Index):
         spoken, threads = keys(read["kind"]) == hash("message"), keys(read["thread"])
         return {
             **{name: read[name] for name in ("at", "recorded_at", "sequence")},
+            **{name: times(read[name]) for name in ("valid_to", "superseded_at")},
             "episode_id": read["episode"],
             "episode": keys(read["episode"]),
             "thread": threads,

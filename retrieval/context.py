@@ -13,6 +13,7 @@ from hitherto.retrieval.matching import Search
 from hitherto.retrieval.outdated import ended_facts
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Found, Scope
+from hitherto.retrieval.volatility import live_note
 
 # How many characters of the budget call for one more candidate of each kind.
 _A_FACT, _AN_ENDED_FACT, _A_PASSAGE = 250, 1500, 150
@@ -27,6 +28,7 @@ class Material:
 
     found: list[Found] = field(default_factory=list)
     ended: dict[tuple[str, str], list[Fact]] = field(default_factory=dict)  # by graph id and chunk id
+    notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by graph id and fact id
     confidence: float = 0.0
 
 
@@ -45,8 +47,13 @@ class Composer:
         facts += [item for item in ended if item.score >= _WORTHY * best]
         _include(material, search, self._true, facts)
         _include(material, search, self._passages, passages)
+        for item in facts:
+            if isinstance(fact := item.record, Fact):
+                material.notes[item.view.graph.id, fact.id] = live_note(item.view, fact, search.query)
         for view in search.views:
-            chunks = [item.record for item in passages if item.view is view and isinstance(item.record, Chunk)]
+            chunks = [
+                item.record for item in passages if item.view is view and isinstance(item.record, Chunk)
+            ]
             for chunk, over in ended_facts(view, search.query, chunks).items():
                 material.ended[view.graph.id, chunk] = over
         material.found.sort(key=lambda item: -item.score)
@@ -58,7 +65,9 @@ class Composer:
         for found in material.found:
             if least is not None and found.score < least:
                 break
-            if not block.add(_item(found, material, query)) and least is None:
+            # A line is longer than its text, and writing one takes time.
+            fits = len(found.hit.text) < block.room and block.add(_item(found, material, query))
+            if not fits and least is None:
                 least = _WORTHY * found.score
         return block
 
@@ -81,8 +90,11 @@ def _include(material: Material, search: Search, scope: Scope, found: list[Found
 def _item(found: Found, material: Material, query: Query) -> Item:
     record = found.record
     if isinstance(record, Chunk):
-        line = lines.passage_line(record, material.ended.get((found.view.graph.id, record.id), ()))
+        line = lines.passage_line(
+            record, query.as_of, material.ended.get((found.view.graph.id, record.id), ())
+        )
         return Item("episodes", record.episode, line, (record.at, record.sequence, record.position))
     assert isinstance(record, Fact)
     ended = record.valid_to is not None and record.valid_to <= query.as_of
-    return Item("ended_facts" if ended else "facts", record.id, lines.fact_line(record, query.as_of))
+    line = lines.fact_line(record, query.as_of) + material.notes[found.view.graph.id, record.id]
+    return Item("ended_facts" if ended else "facts", record.id, line)

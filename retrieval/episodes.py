@@ -9,6 +9,7 @@ from hitherto.retrieval.chunk_index import ChunkIndex
 from hitherto.retrieval.claim_index import ClaimIndex
 from hitherto.retrieval.episode_signals import episode_signals, through_claims
 from hitherto.retrieval.matching import Search
+from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Found, Parts, Ranked, Scope
 from hitherto.retrieval.results import Hit
 from hitherto.retrieval.table import Array, Mask, among, keys
@@ -26,6 +27,8 @@ class Episodes(Scope):
         # With no time asked for, a sender whose clock runs ahead of ours still finds what it just wrote.
         if query.request.as_of or query.request.known_at:
             mask &= chunks["at"] <= query.time
+        if not query.request.include_ended:
+            mask &= _still_said(chunks, query)
         if wanted.threads is not None:
             mask &= among(chunks["thread"], keys(wanted.threads))
         if wanted.metadata:
@@ -77,6 +80,12 @@ class Passages(Episodes):
         return found
 
 
+def _still_said(chunks: ChunkIndex, query: Query) -> Mask:
+    """False for a passage that its document has dropped."""
+    said: Mask = chunks["valid_to"] > query.time
+    return said if query.known_at is None else said | (chunks["superseded_at"] > query.known_at)
+
+
 def _found(view: View, episode: Episode, passage: str, row: int, parts: dict[str, float]) -> Found:
     hit = Hit(
         id=episode.id,
@@ -88,6 +97,8 @@ def _found(view: View, episode: Episode, passage: str, row: int, parts: dict[str
         quote=passage,
         at=episode.at,
         recorded_at=episode.recorded_at,
+        valid_to=episode.valid_to,
+        superseded_at=episode.superseded_at,
         thread=episode.thread,
         type=episode.kind,
     )

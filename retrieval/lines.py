@@ -20,14 +20,19 @@ def inert(text: str) -> str:
 
 
 def fact_line(fact: Fact, time: datetime) -> str:
-    return f"- {inert(fact.text)} ({_when(fact, time)})"
+    text, when = inert(fact.text), _when(fact, time)
+    repeats = fact.cardinality == "event" and fact.valid_to is None and f" {when}" in text
+    return f"- {text}" if repeats else f"- {text} ({when})"
 
 
-def passage_line(chunk: Chunk, ended: Iterable[Fact] = ()) -> str:
+def passage_line(chunk: Chunk, time: datetime, ended: Iterable[Fact] = ()) -> str:
     """`ended` are the facts that it states and that no longer hold."""
     voice = inert(chunk.speaker or chunk.role.title())[:_LONGEST_NAME]
     source = ", ".join(filter(None, [voice, in_words(chunk.at, "day", chunk.utc_offset)]))
-    return " ".join([f"- {source}:", _dated(chunk, inert(chunk.text)), *map(_mark, ended)])
+    marks = [_mark(fact) for fact in ended]
+    if chunk.valid_to and chunk.valid_to <= time:
+        marks.append(f"[dropped from its document on {in_words(chunk.valid_to, 'day', chunk.utc_offset)}]")
+    return " ".join([f"- {source}:", _dated(chunk, inert(chunk.text)), *marks])
 
 
 def _when(fact: Fact, time: datetime) -> str:

@@ -1,6 +1,9 @@
 """Reorders the best hits. Each reranker adds its own part to a score, so that `explain` still adds up."""
 
+import logging
 import math
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +11,8 @@ from hitherto.errors import Unavailable
 from hitherto.models.protocols import Reranker
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Found
+
+log = logging.getLogger(__name__)
 
 _CROSS_ENCODER, _DISTANCE, _MENTIONS = 0.5, 8.0, 2.0
 
@@ -33,14 +38,22 @@ def rerank(found: list[Found], query: Query, reranker: Reranker | None) -> list[
 
 
 def _cross_encoder(found: list[Found], query: Query, reranker: Reranker | None) -> list[float]:
-    if reranker is not None and query.text:
-        try:
+    """With no model to ask, the order stands, and the answer says so."""
+    if reranker is None:
+        _warn_once()
+    elif not query.text:
+        return [0.0] * len(found)
+    else:
+        with suppress(Unavailable):
             logits = reranker.score(query.text, [item.passage for item in found])
-        except Unavailable:
-            query.degraded += [] if "reranker" in query.degraded else ["reranker"]
-        else:
             return [_CROSS_ENCODER * float(logit) for logit in logits]
+    query.degraded += [] if "reranker" in query.degraded else ["reranker"]
     return [0.0] * len(found)
+
+
+@cache
+def _warn_once() -> None:
+    log.warning("the recipe asks for a cross-encoder, and ran without one: set HITHERTO_RERANKER")
 
 
 def _mmr(found: list[Found], diversity: float) -> list[float]:

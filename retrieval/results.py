@@ -37,7 +37,7 @@ class Hit(BaseModel):
 class _Answer(BaseModel):
     abstain: bool = Field(False, description="Nothing that is known seems to bear on the query.")
     confidence: float = Field(0.0, description="From 0 to 1: what `abstain` is decided by.")
-    degraded: list[str] = Field(default_factory=list, description="Models that could not answer this time.")
+    degraded: list[str] = Field(default_factory=list, description="Models that it had to do without.")
 
 
 class Results(_Answer):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from hitherto.errors import ConfigurationError, InvalidInput, Unavailable
+from hitherto.errors import InvalidInput, Unavailable
 from hitherto.graph.store import Store
 from hitherto.models.protocols import Embedder, Reranker
 from hitherto.retrieval.abstention import confidence
@@ -110,11 +110,6 @@ class Retriever:
     def _query(self, request: Request, now: datetime) -> Query:
         chosen = request.recipe or self._recipe
         recipe = chosen if isinstance(chosen, Recipe) else RECIPES[chosen]
-        if "cross_encoder" in recipe.rerankers and self._reranker is None:
-            raise ConfigurationError(
-                "this recipe needs a cross-encoder, and none is configured: set HITHERTO_RERANKER, "
-                'or use the recipe "balanced"'
-            )
         if "distance" in recipe.rerankers and not request.centre:
             raise InvalidInput("centre: the distance reranker needs an entity to measure from")
         return Query(request, recipe, now, self._embedder_for)
