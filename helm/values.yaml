@@ -17,6 +17,7 @@ image:
 existingSecret: ""
 
 # Settings by name, such as embedder or index_cache_bytes. Every pod gets them as HITHERTO_* variables.
+# Keys and passwords are refused here: they belong in the Secret.
 settings: {}
 # Other variables for those pods, as in a container's `env`.
 env: []

@@ -293,6 +293,7 @@ spec:
                   valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                 - name: HITHERTO_ADMIN_KEY
                   valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               ports:
                 - {name: metrics, containerPort: 8080}
@@ -386,6 +387,7 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 ports:
                   - {name: metrics, containerPort: 8080}

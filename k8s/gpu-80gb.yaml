@@ -212,6 +212,7 @@ spec:
         route_prefix: /llm
         import_path: ray.serve.llm:build_openai_app
         args:
+          ingress_cls_config: {ingress_cls: "hitherto.serve.ray.llm:GatedIngress"}
           llm_configs:
             - model_loading_config: {model_id: "Qwen/Qwen3.8-27B-FP8", model_source: "Qwen/Qwen3.8-27B-FP8"}
               engine_kwargs:
@@ -308,6 +309,7 @@ spec:
                   valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                 - name: HITHERTO_ADMIN_KEY
                   valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               ports:
                 - {name: metrics, containerPort: 8080}
@@ -401,6 +403,7 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 ports:
                   - {name: metrics, containerPort: 8080}
@@ -495,6 +498,7 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 ports:
                   - {name: metrics, containerPort: 8080}
                   - {name: serve, containerPort: 8000}

@@ -1,4 +1,4 @@
-"""Writes helm/builder.json from the Serve builder, then k8s/*.yaml from the chart: `python k8s/render.py`."""
+"""Writes helm/*.json from the Python code, then k8s/*.yaml from the chart: `python k8s/render.py`."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import SecretStr
+from values_schema import values_schema
 
 from hitherto.serve.ray.profiles import PROFILES, SETTINGS
 from hitherto.settings import Settings
@@ -19,14 +19,15 @@ _REEMBED = ["--set", "reembed.enabled=true", "--show-only", "templates/reembed.y
 
 
 def files() -> Iterator[tuple[Path, str]]:
-    """Each generated file and its text. The chart reads the first, so write each before asking for the next."""
-    yield ROOT / "helm/builder.json", _builder()
+    """Each generated file and its text. The chart reads the first two, so write each before the next."""
+    yield ROOT / "helm/builder.json", _json(_builder())
+    yield ROOT / "helm/values.schema.json", _json(values_schema(ROOT / "helm/values.yaml"))
     for profile in PROFILES:
         yield ROOT / f"k8s/{profile}.yaml", _template(profile)
         yield ROOT / f"k8s/reembed/{profile}.yaml", _template(profile, *_REEMBED) + _reembed_policy(profile)
 
 
-def _builder() -> str:
+def _builder() -> dict[str, object]:
     """What the chart must know of the Python side."""
     fields = Settings.model_fields
     profiles = {
@@ -36,9 +37,11 @@ def _builder() -> str:
         }
         for name, pools in PROFILES.items()
     }
-    public = sorted(name for name in fields if SecretStr.__name__ not in str(fields[name].annotation))
-    known = {"generated_by": "python k8s/render.py", "settings": public, "profiles": profiles}
-    return json.dumps(known, indent=2) + "\n"
+    return {"profiles": profiles}
+
+
+def _json(document: dict[str, object]) -> str:
+    return json.dumps({"$comment": "Written by `python k8s/render.py`.", **document}, indent=2) + "\n"
 
 
 def _reembed_policy(profile: str) -> str:
@@ -60,5 +63,9 @@ def _template(profile: str, *options: str) -> str:
 
 if __name__ == "__main__":
     for path, text in files():
+        if path.is_file() and path.read_text() == text:
+            continue
+        if "--check" in sys.argv:
+            sys.exit(f"{path.relative_to(ROOT)} is out of date: run `python k8s/render.py`")
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)

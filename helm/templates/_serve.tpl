@@ -58,6 +58,7 @@ applications:
     route_prefix: /llm
     import_path: ray.serve.llm:build_openai_app
     args:
+      ingress_cls_config: {ingress_cls: "hitherto.serve.ray.llm:GatedIngress"}
       llm_configs:
         - model_loading_config: {model_id: {{ quote .model }}, model_source: {{ quote .model }}}
           engine_kwargs:

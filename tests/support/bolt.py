@@ -72,7 +72,7 @@ def bolt_server():
 def stand_in():
     """An empty ArcadeDB on loopback, for as long as the block lasts."""
     with tempfile.TemporaryDirectory(prefix="hitherto-bolt-") as name:
-        folder, (port, http_port) = Path(name), _free_ports(2)
+        folder, (port, http_port) = Path(name), free_ports(2)
         (folder / "config").mkdir()
         with (folder / "output").open("w") as log:
             server = subprocess.Popen(_command(port, http_port), cwd=folder, stdout=log, stderr=log)
@@ -107,7 +107,7 @@ def _command(port, http_port):
     ]
 
 
-def _free_ports(count):
+def free_ports(count):
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
     ports = [each.getsockname()[1] for each in sockets]
     for each in sockets:

@@ -37,6 +37,16 @@ def filled(kind, id, text):
     return kind(**{**values, "id": id})
 
 
+def comparable(hits):
+    """Stores give rows in different orders, and so sums over them differ in their last digits."""
+    return [hit.model_dump() | {"score": _Close(hit.score)} for hit in hits]
+
+
+class _Close(float):
+    def __eq__(self, other):
+        return abs(self - other) < 1e-4
+
+
 def _least(hint):
     if get_origin(hint) is Literal:
         return get_args(hint)[0]
