@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from hitherto.errors import Conflict, NotFound
+from hitherto.graph.notes import PROJECT_GRAPH
 from hitherto.graph.records import KINDS, Change, Job, Lease, Note, Record
 from hitherto.graph.rows import to_row
 from hitherto.graph.store import GraphInfo, Reader, Store, Writer
@@ -46,6 +47,8 @@ def _needs_copy(source: Store, target: Store, graph: GraphInfo) -> bool:
                 return False
             if _replaceable(copy, graph):
                 return True
+    if graph.name == PROJECT_GRAPH:
+        raise Conflict("the target has keys, settings or an audit log of its own: use an empty target")
     raise Conflict(f"the target has a different {_name(graph)}: delete it there, or use an empty target")
 
 

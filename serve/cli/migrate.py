@@ -10,8 +10,9 @@ from pydantic import SecretStr
 from hitherto import InvalidInput
 from hitherto.graph.copy import copy_store
 from hitherto.graph.notes import PROJECT_GRAPH
+from hitherto.graph.sqlite.store import STORE_FILE
 from hitherto.graph.store import GraphInfo, Store
-from hitherto.parts import STORE_FILE, open_store
+from hitherto.parts import open_store
 from hitherto.serve.cli.options import Json
 from hitherto.serve.cli.output import counted, print_json, progress_bar
 from hitherto.settings import Settings, read_settings
