@@ -19,7 +19,7 @@ def strength(search: Search, kind: type[Index], found: list[Found]) -> float:
     for item in found[:_LOOKED_AT]:
         match = search.match(kind, item.view)
         keyword = 0.0 if match.keyword is None else float(match.keyword[item.row])
-        embedded = match.cosine is not None and match.index["scale"][item.row]
-        cosine = float(match.cosine[item.row]) if match.cosine is not None and embedded else keyword
+        asked, stored = search.query.vector(item.view.graph.embedder), match.index.unit_vector(item.row)
+        cosine = keyword if asked is None or stored is None else float(asked @ stored)
         best = max(best, cosine + 0.5 * keyword)
     return best

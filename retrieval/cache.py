@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
+from hitherto import meters
 from hitherto.errors import NotFound
 from hitherto.graph.records import Decision
 from hitherto.graph.rules import Rules
@@ -37,9 +38,12 @@ class View:
         self.graph = reader.graph
         self.changed = False
         self._entry = entry
+        self._used: set[type[Index]] = set()
         self._changes: dict[GraphInfo, Touched | None] = {}
 
     def index(self, kind: type[IndexT]) -> IndexT:
+        if kind in self._used:
+            return cast(IndexT, self._entry.indexes[kind])
         index = self._entry.indexes.get(kind)
         if index is None or index.seen != self.graph:
             # Out of the cache meanwhile: if the store fails half-way, no half-updated index is left.
@@ -48,8 +52,13 @@ class View:
             touched = None if index is None or index.mostly_dead else self._since(index.seen)
             if index is None or touched is None:
                 index = kind()
-            index.update(self.reader, touched)
+            with meters.timed("index"):
+                index.update(self.reader, touched)
             self._entry.indexes[kind] = index
+            meters.count("index_cache", "load" if touched is None else "update")
+        else:
+            meters.count("index_cache", "hit")
+        self._used.add(kind)
         return cast(IndexT, index)
 
     def rules(self) -> Rules:

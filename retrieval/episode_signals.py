@@ -16,10 +16,10 @@ from hitherto.retrieval.ranking import Parts, fuse, total
 from hitherto.retrieval.table import Array, Mask, among, join, keys
 
 _NEARBY, _ANSWER = 0.3, 0.6
-_THREAD_BEST, _THREAD_TERMS = 0.3, 3.5
+_THREAD_BEST, _THREAD_TERMS = 0.3, 3.0
 _OTHER_SPEAKER, _MACHINE = 3.0, 6.0
-_SAID, _HAPPENED, _TIMED = 5.5, 2.0, 2.0
-_THIN, _IMPERSONAL, _NAMELESS = 2.0, 0.5, 0.5
+_SAID, _HAPPENED = 5.0, 2.0
+_THIN = 1.5
 _FACTS = 0.2
 _MOST_LOST = 0.6  # the share of a score that a penalty can take, so that a match stays ahead of what is none
 _BEST_CLAIMS = 100
@@ -40,11 +40,11 @@ def episode_signals(search: Search, view: View, parts: Parts) -> Parts:
     if weight("speaker"):
         added["speaker"] = _take(score, weight("speaker") * _speaker(query, chunks))
     if weight("substance"):
-        added["substance"] = _take(score, weight("substance") * _emptiness(chunks))
+        added["substance"] = _take(score, weight("substance") * _THIN * chunks["thinness"])
     if weight("thread"):
         added["thread"] = weight("thread") * _thread(layout, best, match)[layout.episode_of]
-    if weight("dates") and (query.periods or query.asks_when):
-        added["dates"] = weight("dates") * _dates(search, view, score)
+    if weight("dates") and query.periods:
+        added["dates"] = weight("dates") * _dates(search, view)
     return added
 
 
@@ -110,24 +110,15 @@ def _speaker(query: Query, chunks: ChunkIndex) -> Array:
     return penalty
 
 
-def _emptiness(chunks: ChunkIndex) -> Array:
-    spoken = chunks["role"] != 0
-    penalty: Array = _THIN * chunks["thinness"] + np.float32(_NAMELESS) * ~chunks["names"]
-    return penalty + np.float32(_IMPERSONAL) * (spoken & ~chunks["personal"])
-
-
-def _dates(search: Search, view: View, score: Array) -> Array:
+def _dates(search: Search, view: View) -> Array:
+    """Said in the period that the query names, or about something that happened in it."""
     query, chunks = search.query, view.index(ChunkIndex)
-    bonus = np.zeros(len(chunks), np.float32)
-    if query.asks_when:
-        bonus += np.clip(score, 0, _TIMED) * chunks["timed"]
-    if query.periods:
-        bonus += _SAID * signals.said_in(query.periods, chunks["at"])
-        if query.recipe.weight("facts"):
-            claims = view.index(ClaimIndex)
-            happened = signals.happened_in(query.periods, claims) * search.match(ClaimIndex, view).known
-            rows = np.flatnonzero(happened)
-            bonus += _HAPPENED * through_claims(chunks, claims["episode"][rows], happened[rows])
+    bonus: Array = _SAID * signals.said_in(query.periods, chunks["at"])
+    if query.recipe.weight("facts"):
+        claims = view.index(ClaimIndex)
+        happened = signals.happened_in(query.periods, claims) * search.match(ClaimIndex, view).known
+        rows = np.flatnonzero(happened)
+        bonus += _HAPPENED * through_claims(chunks, claims["episode"][rows], happened[rows])
     return bonus
 
 

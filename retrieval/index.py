@@ -4,6 +4,7 @@ import json
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,6 +28,19 @@ _BATCH = 20_000  # bounds the memory that a first load needs for Python objects
 _SOME_METADATA = Between('{"', "{#")  # as stored: any object but "{}"
 
 
+@dataclass(frozen=True, slots=True)
+class Census:
+    """The rows that were known at a time, and what every query needs to know about them."""
+
+    known: Mask
+    embedded: Mask  # those of them that have a vector
+    scale: Array  # the index's column, and 0 for the other rows
+    count: int
+    embedded_count: int
+    length: float  # their terms in all
+    common: Array | None  # the sum of their vectors, where a query is to ignore that direction
+
+
 class Index(ABC):
     """A changed record gets a new row, and its old one is marked dead."""
 
@@ -48,6 +62,7 @@ class Index(ABC):
             scale=np.float32,  # makes the vector unit length; 0 until it has arrived
             **self.types,
         )
+        self._census: Census | None = None
         self._width = 0
         self._dead = 0
 
@@ -59,7 +74,7 @@ class Index(ABC):
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + self.postings.nbytes
+        return self.table.nbytes + self.postings.nbytes + 6 * len(self)  # the last is the census
 
     @property
     def mostly_dead(self) -> bool:
@@ -67,6 +82,7 @@ class Index(ABC):
 
     def update(self, reader: Reader, touched: Touched | None) -> None:
         """Apply changes, or with None load everything into an empty index."""
+        self._census = None
         ids = None if touched is None else touched.get(self.kind.__name__, ())
         if ids:
             self._remove(ids)
@@ -79,23 +95,32 @@ class Index(ABC):
         """The rows that the graph held at a time; None is the present."""
         return self["alive"] if known_at is None else self["alive"] & (self["recorded_at"] <= known_at)
 
+    def census(self, known_at: int | None) -> Census:
+        if known_at is not None:
+            return self._count(self.known(known_at))
+        if self._census is None:
+            self._census = self._count(self.known(None))
+        return self._census
+
     def rows_of(self, ids: Collection[str]) -> Mask:
         return among(self["key"], keys(ids)) & self["alive"]
 
-    def cosines(self, vector: Floats) -> Array:
-        """Of every row with the vector; 0 for a row that has none yet."""
-        if not self._width:
-            return np.zeros(len(self), np.float32)
-        if len(vector) != self._width:
+    def check(self, vector: Floats) -> None:
+        if self._width not in (0, len(vector)):
             raise ConfigurationError(
                 f"the embedder gives {len(vector)} dimensions, but this graph's vectors have {self._width}"
             )
+
+    def cosines(self, vector: Floats, census: Census) -> Array:
+        """Of every row with the vector; 0 for a row that is not counted, or has none yet."""
+        if not self._width:
+            return np.zeros(len(self), np.float32)
         query = quantise(vector)
         cosines = np.asarray(
             simsimd.cdist(self["vector"], query[None], metric="dot", out_dtype="float32")
         ).ravel()
-        cosines *= self["scale"]
-        cosines /= max(float(np.linalg.norm(query)), 1)
+        cosines *= census.scale
+        cosines *= 1 / max(float(np.linalg.norm(query)), 1)
         return cosines
 
     def unit_vector(self, row: int) -> Array | None:
@@ -110,6 +135,18 @@ class Index(ABC):
 
     def _text_columns(self, read: Columns, texts: list[list[int]]) -> Mapping[str, ArrayLike]:
         return {"length": [len(text) for text in texts]}
+
+    def _count(self, known: Mask) -> Census:
+        scale, count = self["scale"] * known, int(np.count_nonzero(known))
+        embedded = scale > 0
+        length = float(self["length"].sum(where=known, dtype=np.float64))
+        vectors = int(np.count_nonzero(embedded))
+        return Census(
+            known, embedded, scale, count, vectors, length, self._common(embedded) if vectors else None
+        )
+
+    def _common(self, rows: Mask) -> Array | None:
+        return None
 
     def _remove(self, ids: Collection[str]) -> None:
         gone = self.rows_of(ids)

@@ -11,25 +11,29 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hitherto.models.protocols import Floats
 from hitherto.retrieval.cache import View
-from hitherto.retrieval.index import Index
+from hitherto.retrieval.index import Census, Index
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.table import Array, Mask
 
 _K1, _B = 1.2, 0.5
-# A handful of rows says little about the spread of cosines, and would make near-equal matches look far apart.
+# A handful of rows says little about what rows share, or how far apart their cosines usually lie.
 _PRIOR_ROWS, _PRIOR_SPREAD = 10, 0.1
 
 
 @dataclass(slots=True)
 class Match:
     index: Index
-    known: Mask
-    cosine: Array | None = None
+    census: Census
     vector: Array | None = None  # in standard deviations above the mean
     keyword: Array | None = None  # BM25, as a share of the weight of the query's terms
     best_keyword: float = 0.0  # in all the graphs
     terms: list[tuple[Array, Array]] = field(default_factory=list)  # each term's rows, and its part in them
+
+    @property
+    def known(self) -> Mask:
+        return self.census.known
 
 
 @dataclass
@@ -47,36 +51,48 @@ class Search:
 
     def _match(self, kind: type[Index]) -> list[Match]:
         indexes = [view.index(kind) for view in self.views]
-        matches = [Match(index, index.known(self.query.known_at)) for index in indexes]
+        matches = [Match(index, index.census(self.query.known_at)) for index in indexes]
         by_embedder = defaultdict(list)
         for view, match in zip(self.views, matches, strict=True):
-            if (vector := self.query.vector(view.graph.embedder)) is not None:
-                match.cosine = match.index.cosines(vector)
-                by_embedder[view.graph.embedder].append((match, match.cosine))
-        for group in by_embedder.values():
-            _standardise(group)
+            by_embedder[view.graph.embedder].append(match)
+        for embedder, group in by_embedder.items():
+            if (vector := self.query.vector(embedder)) is not None:
+                _cosines(group, vector)
         if "keyword" in self.query.recipe.methods or self.query.degraded:
             _bm25(matches, self.query.terms)
         return matches
 
 
-def _standardise(group: list[tuple[Match, Array]]) -> None:
-    count, total, squares = 0, 0.0, 0.0
-    embedded = [match.known & (match.index["scale"] > 0) for match, _ in group]
-    for (_, cosine), mask in zip(group, embedded, strict=True):
-        cosine *= mask
-        count += int(np.count_nonzero(mask))
-        total += float(cosine.sum())
-        squares += float(np.square(cosine).sum())
-    mean = total / max(count, 1)
+def _cosines(matches: list[Match], vector: Floats) -> None:
+    for match in matches:
+        match.index.check(vector)
+    vector = _distinctive(vector, [match.census for match in matches])
+    cosines = [match.index.cosines(vector, match.census) for match in matches]
+    count = sum(match.census.embedded_count for match in matches)
+    mean = sum(float(cosine.sum()) for cosine in cosines) / max(count, 1)
+    squares = sum(float(np.einsum("i,i", cosine, cosine)) for cosine in cosines)
     spread = math.sqrt((squares - count * mean**2 + _PRIOR_ROWS * _PRIOR_SPREAD**2) / (count + _PRIOR_ROWS))
-    for (match, cosine), mask in zip(group, embedded, strict=True):
-        match.vector = (cosine - mean) * mask / spread
+    for match, cosine in zip(matches, cosines, strict=True):
+        cosine -= mean
+        cosine *= 1 / spread
+        if match.census.embedded_count < len(cosine):
+            cosine *= match.census.embedded
+        match.vector = cosine
+
+
+def _distinctive(vector: Floats, censuses: list[Census]) -> Floats:
+    """Without its part along the direction that all the rows share."""
+    sums = [census.common for census in censuses if census.common is not None]
+    count = sum(census.embedded_count for census in censuses)
+    if not sums or not (common := np.sum(sums, axis=0, dtype=np.float64)).any():
+        return vector
+    share = count / (count + _PRIOR_ROWS) * (vector @ common) / (common @ common)
+    return np.asarray(vector - share * common, np.float32)
 
 
 def _bm25(matches: list[Match], terms: list[int]) -> None:
-    count = sum(int(np.count_nonzero(match.known)) for match in matches)
-    length = sum(float((match.index["length"] * match.known).sum()) for match in matches)
+    count = sum(match.census.count for match in matches)
+    length = sum(match.census.length for match in matches)
     postings = [_known_postings(match, terms) for match in matches]
     frequencies = [sum(len(rows) for rows, _ in term) for term in zip(*postings, strict=True)]
     weights = [math.log(1 + (count - found + 0.5) / (found + 0.5)) for found in frequencies]
@@ -97,6 +113,6 @@ def _bm25(matches: list[Match], terms: list[int]) -> None:
 
 def _known_postings(match: Match, terms: list[int]) -> list[tuple[Array, Array]]:
     postings = match.index.postings.find(terms)
-    if match.known.all():
+    if match.census.count == len(match.index):
         return postings
     return [(rows[match.known[rows]], counts[match.known[rows]]) for rows, counts in postings]

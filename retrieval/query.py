@@ -20,11 +20,6 @@ _RECALLS_YOU = re.compile(
     r"\b(?:(?:did|have|had|were) you|you(?:'ve| have| had)? (?:\w{2,20}ed|said|told|g[ai]ven?|wrote|sent|made)|your)\b",
     re.IGNORECASE,
 )
-_ASKS_WHEN = re.compile(
-    r"^when\b|\bwhen (?:did|does|do|was|were|is|are|will|has|have)\b|\bhow long\b"
-    r"|\b(?:what|which|how many) (?:year|month|week|day|date)s?\b",
-    re.IGNORECASE,
-)
 _NO_FILTERS = Filters()
 
 
@@ -70,10 +65,6 @@ class Query:
     def recalls_you(self) -> bool:
         """It asks what the assistant said or did, which "Can you suggest a book?" does not."""
         return bool(_RECALLS_YOU.search(self.text))
-
-    @property
-    def asks_when(self) -> bool:
-        return bool(_ASKS_WHEN.search(self.text))
 
     def _embed(self, embedder: str) -> Floats | None:
         if "vector" not in self.recipe.methods or not self.text:

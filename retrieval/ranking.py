@@ -153,8 +153,8 @@ def fuse(match: Match) -> Parts:
     if match.vector is not None:
         parts["vector"] = match.vector
         # A row that still waits for its vector must not lose to those that have theirs.
-        if match.keyword is not None and not (embedded := match.index["scale"] > 0).all():
-            parts["keyword"] = np.where(embedded, parts["keyword"], 1.5 * parts["keyword"])
+        if match.keyword is not None and match.census.embedded_count < match.census.count:
+            parts["keyword"] = np.where(match.census.embedded, parts["keyword"], 1.5 * parts["keyword"])
     return parts
 
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from hitherto import meters
 from hitherto.errors import Unavailable
 from hitherto.models.protocols import Reranker
 from hitherto.retrieval.query import Query
@@ -19,8 +20,14 @@ _CROSS_ENCODER, _DISTANCE, _MENTIONS = 0.5, 8.0, 2.0
 
 def rerank(found: list[Found], query: Query, reranker: Reranker | None) -> list[Found]:
     """Only the first `candidates` are reordered, and they stay ahead of the rest."""
-    best, rest = found[: query.recipe.candidates], found[query.recipe.candidates :]
-    for name in query.recipe.rerankers if best else ():
+    if not found or not query.recipe.rerankers:
+        return found
+    with meters.timed("rerank"):
+        return _reorder(found[: query.recipe.candidates], query, reranker) + found[query.recipe.candidates :]
+
+
+def _reorder(best: list[Found], query: Query, reranker: Reranker | None) -> list[Found]:
+    for name in query.recipe.rerankers:
         if name == "cross_encoder":
             changes = _cross_encoder(best, query, reranker)
         elif name == "distance":
@@ -34,7 +41,7 @@ def rerank(found: list[Found], query: Query, reranker: Reranker | None) -> list[
             if change != least:
                 item.parts[name] = item.parts.get(name, 0) + change - least
         best.sort(key=lambda item: -item.score)
-    return best + rest
+    return best
 
 
 def _cross_encoder(found: list[Found], query: Query, reranker: Reranker | None) -> list[float]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from hitherto import meters
 from hitherto.errors import InvalidInput, Unavailable
 from hitherto.graph.store import Store
 from hitherto.models.protocols import Embedder, Reranker
@@ -61,7 +62,7 @@ class Retriever:
         if (scope := self._scopes.get(request.scope)) is None:
             return Results(hits=[], abstain=True)
         wanted = max(request.limit, query.recipe.candidates if query.recipe.rerankers else 0)
-        with self._open(graph_ids, query) as search:
+        with self._open(graph_ids, query) as search, meters.timed("rank"):
             found = scope.find(search, wanted)
             sure = confidence(search, scope.index, found)
         found = rerank(found, query, self._reranker)[: request.limit]
@@ -73,10 +74,11 @@ class Retriever:
 
     def context(self, graph_ids: Sequence[str], request: ContextRequest, now: datetime) -> Context:
         query = self._query(request, now)
-        with self._open(graph_ids, query) as search:
+        with self._open(graph_ids, query) as search, meters.timed("rank"):
             material = self._composer.gather(search, request.max_characters)
         material.found = rerank(material.found, query, self._reranker)
-        block = self._composer.compose(material, query, request.max_characters)
+        with meters.timed("compose"):
+            block = self._composer.compose(material, query, request.max_characters)
         return Context(
             text=block.text(),
             facts=block.ids("facts", "ended_facts"),
@@ -117,8 +119,9 @@ class Retriever:
     @contextmanager
     def _open(self, graph_ids: Sequence[str], query: Query) -> Iterator[Search]:
         graphs = sorted(set(graph_ids))
-        for graph in graphs:  # the model runs before any graph is locked
-            query.vector(self._cache.last_embedder(graph) or self._embedder_of(graph))
+        with meters.timed("embed_query"):  # the model runs before any graph is locked
+            for graph in graphs:
+                query.vector(self._cache.last_embedder(graph) or self._embedder_of(graph))
         with ExitStack() as stack:
             views = {graph: stack.enter_context(self._cache.open(graph)) for graph in graphs}
             yield Search(query, [views[graph] for graph in dict.fromkeys(graph_ids)])
