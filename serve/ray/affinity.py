@@ -24,7 +24,7 @@ _IMBALANCE = 8
 
 
 def affinity_key(path: str, asked: str = "") -> str:
-    """Hashed, because Serve puts it in metrics and logs. `asked` is Serve's own header, if a client sent it."""
+    """Hashed, because Serve puts it in metrics and logs. `asked` is Serve's header, if it was sent."""
     found = _GRAPH.match(path)
     name = asked or (found[1] if found else "")
     return name and _hash(name)

@@ -8,14 +8,13 @@ from ray.serve.config import AutoscalingPolicy, BackpressureConfig, RequestRoute
 from hitherto.errors import ConfigurationError
 from hitherto.retrieval.recipes import RECIPES
 from hitherto.serve.ray.affinity import GraphRouter
-from hitherto.serve.ray.arguments import Arguments, ModelPool, Pool, QueryPool, read_arguments
+from hitherto.serve.ray.arguments import ModelPool, Pool, QueryPool, read_arguments
 from hitherto.serve.ray.hosts import EmbedderHost, RerankerHost, hosted_embedders, hosted_reranker
 from hitherto.serve.ray.replicas import Ingest, Query
 from hitherto.serve.ray.scaling import by_backlog
 from hitherto.settings import Settings, read_settings
 
 _RETRY_AFTER_SECONDS = 5
-_DRAIN_SECONDS = 60  # for a batch in hand; one that takes longer is simply done again elsewhere
 _BUSY_QUERY_REPLICA = 8  # requests at once
 
 
@@ -26,25 +25,26 @@ def build(args: dict[str, Any]) -> Any:
     _check(settings)
     specs, reranker = list(hosted_embedders(settings).values()), hosted_reranker(settings)
     # Queries and ingestion have an embedder each, so that neither can queue behind the other.
-    ingest = _ingest(arguments, _host("BulkEmbedder", EmbedderHost, arguments.bulk_embedder, specs))
-    return _query(arguments.query).bind(
+    bulk_embedder = _host("BulkEmbedder", EmbedderHost, arguments.bulk_embedder, settings, specs)
+    return _query(arguments.query, settings).bind(
         arguments,
-        _host("Embedder", EmbedderHost, arguments.embedder, specs),
-        _host("Reranker", RerankerHost, arguments.reranker, reranker),
-        ingest,
+        _host("Embedder", EmbedderHost, arguments.embedder, settings, specs),
+        _host("Reranker", RerankerHost, arguments.reranker, settings, reranker),
+        _ingest(arguments.ingest, settings).bind(arguments, bulk_embedder),
     )
 
 
 def _check(settings: Settings) -> None:
+    if settings.store is None and "data" not in settings.model_fields_set:
+        # Each node would quietly keep a store of its own.
+        raise ConfigurationError("set HITHERTO_STORE, or HITHERTO_DATA if the cluster is one machine")
     if not settings.workers:
         raise ConfigurationError("setting workers: an ingest replica needs at least one")
-    if "cross_encoder" in RECIPES[settings.recipe].rerankers and not (
-        settings.reranker or settings.llm_rerank
-    ):
+    if "cross_encoder" in RECIPES[settings.recipe].rerankers and not settings.reranker:
         raise ConfigurationError(f"setting recipe: {settings.recipe} needs a reranker")
 
 
-def _query(pool: QueryPool) -> Any:
+def _query(pool: QueryPool, settings: Settings) -> Any:
     router = {"request_router_config": RequestRouterConfig(request_router_class=GraphRouter)}
     return serve.deployment(
         serve.ingress()(Query),
@@ -53,16 +53,16 @@ def _query(pool: QueryPool) -> Any:
         max_queued_requests=pool.max_queued,
         backpressure_config=BackpressureConfig(status_code=429, retry_after_s=_RETRY_AFTER_SECONDS),
         **(router if pool.affinity else {}),
-        **_options(pool, target_ongoing_requests=min(_BUSY_QUERY_REPLICA, pool.max_ongoing / 2)),
+        **_options(pool, settings, target_ongoing_requests=min(_BUSY_QUERY_REPLICA, pool.max_ongoing / 2)),
     )
 
 
-def _ingest(arguments: Arguments, embedder: Any) -> Any:
-    options = _options(arguments.ingest, policy=AutoscalingPolicy(policy_function=by_backlog))
-    return serve.deployment(Ingest, name="Ingest", **options).bind(arguments, embedder)
+def _ingest(pool: Pool, settings: Settings) -> Any:
+    options = _options(pool, settings, policy=AutoscalingPolicy(policy_function=by_backlog))
+    return serve.deployment(Ingest, name="Ingest", **options)
 
 
-def _host(name: str, host: type, pool: ModelPool | None, model: Any) -> Any:
+def _host(name: str, host: type, pool: ModelPool | None, settings: Settings, model: Any) -> Any:
     if pool is None or not model:
         return None
     return serve.deployment(
@@ -71,17 +71,17 @@ def _host(name: str, host: type, pool: ModelPool | None, model: Any) -> Any:
         # Room for the next batch to gather while one runs. Serve's default of 5 would cap the batch.
         max_ongoing_requests=max(2 * pool.batch, 16),
         max_queued_requests=pool.max_queued,
-        **_options(pool, target_ongoing_requests=max(pool.batch / 2, 2)),
+        **_options(pool, settings, target_ongoing_requests=max(pool.batch / 2, 2)),
     ).bind(model, pool.batch)
 
 
-def _options(pool: Pool, **autoscaling: Any) -> dict[str, Any]:
+def _options(pool: Pool, settings: Settings, **autoscaling: Any) -> dict[str, Any]:
     gpus = pool.gpus if isinstance(pool, ModelPool) else 0
     bounds = {"min_replicas": pool.min_replicas, "max_replicas": pool.max_replicas}
     fixed = pool.min_replicas == pool.max_replicas
     return {
         **({"num_replicas": pool.min_replicas} if fixed else {"autoscaling_config": bounds | autoscaling}),
         "ray_actor_options": {"num_cpus": pool.cpus, "num_gpus": gpus, "resources": pool.resources},
-        "graceful_shutdown_timeout_s": _DRAIN_SECONDS,
+        "graceful_shutdown_timeout_s": settings.drain_seconds,
         "logging_config": {"enable_access_log": False, "log_level": "WARNING"},
     }

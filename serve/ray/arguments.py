@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
 
 from hitherto.errors import ConfigurationError
+from hitherto.serve.ray.model_key import model_key
 from hitherto.serve.ray.profiles import PROFILES, SETTINGS, Profile
 from hitherto.settings import Settings, read_settings
 from hitherto.validation import describe
@@ -129,6 +130,7 @@ class Arguments(_Strict):
         if self.llm:
             # Serve runs a proxy on every node that has a replica.
             defaults["llm_url"] = f"http://127.0.0.1:{self.port}{LLM_PREFIX}/v1"
+            defaults["llm_key"] = model_key()
             defaults["llm_model"] = self.llm.model
             defaults["llm_context_window"] = self.llm.context_window
         return defaults | self.settings

@@ -52,7 +52,10 @@ def _llm_application(llm: Llm) -> dict[str, Any]:
         "name": "llm",
         "route_prefix": LLM_PREFIX,
         "import_path": "ray.serve.llm:build_openai_app",
-        "args": {"llm_configs": [config]},
+        "args": {
+            "llm_configs": [config],
+            "ingress_cls_config": {"ingress_cls": "hitherto.serve.ray.llm:GatedIngress"},
+        },
     }
 
 

@@ -35,7 +35,7 @@ def hosted_embedders(settings: Settings) -> dict[str, Spec]:
 
 
 def hosted_reranker(settings: Settings) -> Spec | None:
-    if settings.llm_rerank or not settings.reranker or settings.reranker == "llm":
+    if not settings.reranker or settings.reranker == "llm":
         return None
     spec = parse(settings.reranker, "reranker")
     return None if spec.url else spec
@@ -58,8 +58,9 @@ class _Host(ABC):
         result: Floats = await self._submit((head, texts))
         return result
 
-    async def ready(self) -> None:
+    async def ready(self) -> bool:
         """Answers once the constructor has loaded the model."""
+        return True
 
     @abstractmethod
     def answer(self, calls: list[Call]) -> list[Floats]:

@@ -34,22 +34,32 @@ def serve_on_ray(
     if arguments.llm and find_spec("vllm") is None:
         raise ConfigurationError("this profile runs vLLM: pip install 'hitherto[vllm]'")
     settings = read_settings(**arguments.overrides() | ({"data": data} if data else {}))
+    # Spelt out, since a replica has another home.
+    given["settings"] = arguments.settings | {"data": str(settings.data.expanduser().absolute())}
     with closing(open_store(settings)) as store:
         store.waiting_graphs()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _exit_on_sigterm()
     with private_ray(settings, _cpus(arguments)) as ray:
         from ray import serve
 
+        _exit_on_sigterm()  # again: Ray has put in a handler that prints a stack dump
         check_resources(ray.cluster_resources(), _reserved(arguments))
         try:
-            _deploy(serve, serve_config(given, host))
+            deploy(serve_config(given, host))
             ready(arguments.port)
             threading.Event().wait()
         finally:
             serve.shutdown()
 
 
-def _deploy(serve: Any, config: Mapping[str, Any]) -> None:
+def _exit_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def deploy(config: Mapping[str, Any]) -> None:
+    """What `serve deploy` does, but without Ray's dashboard. Call it inside `private_ray`."""
+    from ray import serve
+
     targets = [
         serve.RunTarget(
             pkgutil.resolve_name(each["import_path"])(each["args"]), each["name"], each["route_prefix"]

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import secrets
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -42,6 +43,10 @@ def private_environment(settings: Settings) -> Iterator[None]:
         os.environ.update(HOME=home, USERPROFILE=home, RAY_USAGE_STATS_ENABLED="0")
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps it on 127.0.0.1
         os.environ.pop("RAY_ADDRESS", None)
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+        # On a busy machine, Serve's own five seconds would have it replace its proxy over and over.
+        os.environ.setdefault("RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S", "120")
+        os.environ.setdefault("RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S", "60")
         try:
             yield
         finally:

@@ -104,7 +104,11 @@ def _cluster(settings: Settings, actors: int, gpus: float) -> Iterator[Any]:
     else:
         import ray
 
-        with ray.init(address=address):
+        try:
+            connection = ray.init(address=address)
+        except ConnectionError:
+            raise Unavailable("there is no Ray cluster at RAY_ADDRESS") from None
+        with connection:
             yield ray
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from hitherto import HithertoError, Memory
+from hitherto import HithertoError, Memory, meters
 from hitherto.serve.http.app import create_app
+from hitherto.serve.logs import log_as_json
 from hitherto.serve.ray.affinity import Announcer
 from hitherto.serve.ray.arguments import Arguments, ModelPool
 from hitherto.serve.ray.hosts import hosted_embedders
 from hitherto.serve.ray.links import Link, ServedEmbedder, ServedReranker
+from hitherto.serve.ray.metrics import RayMetrics
 from hitherto.serve.ray.scaling import WANTED
 from hitherto.settings import read_settings
 
@@ -60,13 +62,17 @@ def _query_memory(arguments: Arguments, embedder: Any, reranker: Any) -> Memory:
     given = arguments.overrides() | _embedders(arguments, arguments.embedder, embedder) | {"workers": 0}
     if arguments.reranker and reranker is not None:
         given["reranker"] = ServedReranker(_link("reranker", arguments.reranker, reranker))
-    memory = Memory(**given)
-    memory.warm_up()
-    return memory
+    return _open(given)
 
 
 def _ingest_memory(arguments: Arguments, embedder: Any) -> Memory:
-    memory = Memory(**arguments.overrides() | _embedders(arguments, arguments.bulk_embedder, embedder))
+    return _open(arguments.overrides() | _embedders(arguments, arguments.bulk_embedder, embedder))
+
+
+def _open(given: dict[str, Any]) -> Memory:
+    memory = Memory(**given)
+    log_as_json(memory._parts.settings.log_level)
+    meters.listeners.append(RayMetrics())
     memory.warm_up()
     return memory
 

@@ -1,0 +1,298 @@
+"""One real cluster on the Bolt store, with every deployment. Replicas are stopped by signals."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+import httpx
+import pytest
+
+from hitherto import Memory
+from hitherto.graph.records import Vector
+from hitherto.ingest.reembed import count_records
+from support import llama
+from support.bolt import fresh, tidy
+from support.fakes import WordEmbedder
+from support.needs import need
+from support.ray_cluster import PATIENCE, eventually, ray_server
+from support.scripted_llm import Reply, ScriptedLlm, claim, error, message, reader
+
+pytestmark = pytest.mark.full
+
+KEY = "the-operators-key-for-these-tests-only"
+REPLICA = "hitherto-replica"
+ONGOING, QUEUED = 3, 2
+ARGUMENTS = {
+    "query": {"min_replicas": 2, "max_ongoing": ONGOING, "max_queued": QUEUED},
+    "embedder": {"timeout_seconds": 5},
+    "bulk_embedder": {},
+    # It never grows; the CPUs that are set aside for that go to the re-embedding job.
+    "reranker": {"cpus": 1, "max_replicas": 3},
+    "settings": {
+        "reranker": "torch:cross-encoder/ms-marco-MiniLM-L6-v2?threads=1",
+        "llm_model": "scripted",
+        "llm_context_window": 4096,
+        "llm_retries": 0,
+        "lease_seconds": 5,
+        "workers": 2,
+    },
+}
+THINGS = [f"{kind} {n}" for kind in ("barge", "kiln", "loom") for n in range(10, 20)]
+OWNING = reader(*(claim(f"I own {thing}.", "Edda", "owns", thing) for thing in THINGS))
+
+
+def owning(things):
+    return {"episodes": [message(f"I own {thing}.", id=thing.replace(" ", "-")) for thing in things]}
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedLlm() as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def cluster(bolt_url, model):
+    need(find_spec("ray") and find_spec("torch"), "needs the ray and torch extras")
+    variables = {"HITHERTO_STORE": bolt_url, "HITHERTO_LLM_URL": model.url, "HITHERTO_ADMIN_KEY": KEY}
+    with tidy(bolt_url), ray_server(ARGUMENTS, **variables) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def http(cluster, model):
+    """A client for a new graph."""
+    model.script = OWNING
+    model.requests.clear()
+    url, headers = f"{cluster.url}/v1/graphs/{fresh()}", {"Authorization": f"Bearer {KEY}"}
+    with httpx.Client(base_url=url, headers=headers, timeout=PATIENCE) as client:
+        yield client
+
+
+def add(http, things, wait=True, **options):
+    return http.post("/episodes", params={"wait": wait}, json=owning(things), **options).raise_for_status()
+
+
+def search(http, query, headers=None, **options):
+    return http.post("/search", json={"query": query, **options}, headers=headers).raise_for_status().json()
+
+
+def texts(results):
+    return [hit["text"] for hit in results["hits"]]
+
+
+def status(http):
+    return http.get("/status").raise_for_status().json()
+
+
+def whole_search(http, query, **options):
+    """On a slow machine, a model that has just come back can miss one more deadline."""
+    return eventually(lambda: not (found := search(http, query, **options))["degraded"] and found)
+
+
+@contextmanager
+def held(model, when=lambda request: True):
+    """The model sits on such requests until the block ends. Yields an event that the first one sets."""
+    reached, released = threading.Event(), threading.Event()
+
+    def script(request):
+        if when(request):
+            reached.set()
+            released.wait(PATIENCE)
+        return OWNING(request)
+
+    model.script = script
+    try:
+        yield reached
+    finally:
+        model.script = OWNING
+        released.set()
+
+
+def headers_by_replica(http):
+    found = {}
+    for n in range(64):
+        headers = {"serve_multiplexed_model_id": f"way-{n}"}
+        found[http.get("/status", headers=headers).headers[REPLICA]] = headers
+        if len(found) == 2:
+            return found
+    raise AssertionError("one replica took everything")
+
+
+def test_a_write_through_one_replica_is_seen_at_once_through_the_other(http):
+    add(http, ["loom 10"])
+    ways = headers_by_replica(http)
+
+    strays = []
+
+    def through(replica, method, path, **options):
+        reply = http.request(method, path, headers=ways[replica], **options).raise_for_status()
+        strays.append(reply.headers[REPLICA] != replica)
+        return reply.json()
+
+    def found(replica, scope):
+        hits = through(replica, "POST", "/search", json={"query": "barge", "scope": scope})["hits"]
+        return {episode for hit in hits for episode in hit["episodes"]}
+
+    def check(writer, other):
+        """True if each request went where it was meant to: Serve passes over a replica that is slow."""
+        strays.clear()
+        assert found(other, "facts") == found(other, "episodes") == {"loom-10"}  # both indexes are loaded
+        through(writer, "POST", "/episodes?wait=true", json=owning(["barge 10"]))
+        assert found(other, "facts") == found(other, "episodes") == {"loom-10", "barge-10"}
+        through(writer, "DELETE", "/episodes/barge-10")
+        assert found(other, "facts") == found(other, "episodes") == {"loom-10"}
+        return not any(strays)
+
+    eventually(lambda: check(*ways))
+    eventually(lambda: check(*reversed(ways)))
+
+
+def test_a_graph_keeps_to_one_replica_and_graphs_spread(cluster, http):
+    first = add(http, ["loom 10"]).headers[REPLICA]
+    answered = [http.post("/search", json={"query": "loom"}).headers[REPLICA] for _ in range(20)]
+    assert answered.count(first) >= 17  # a replica that is slow to give its queue's length is passed over
+    others = {http.get(f"{cluster.url}/v1/graphs/absent-{n}/status").headers[REPLICA] for n in range(24)}
+    assert len(others) == 2
+
+
+def test_guards_and_errors_are_those_of_the_plain_server(cluster, http):
+    assert httpx.get(f"{cluster.url}/v1/graphs", timeout=PATIENCE).status_code == 401
+    reply = http.post("/search", json={"query": "loom"})
+    assert (reply.status_code, reply.json()["error"]["code"]) == (404, "not_found")
+    reply = http.post("/episodes", json={"episodes": [{"kind": "smoke signal"}]})
+    assert (reply.status_code, reply.json()["error"]["code"]) == (422, "invalid_input")
+
+
+def test_without_the_reranker_search_answers_and_says_so(cluster, http):
+    add(http, ["barge 10", "kiln 10"])
+    options = {"recipe": "thorough", "explain": True}
+    assert "cross_encoder" in whole_search(http, "Who has a boat?", **options)["hits"][0]["explanation"]
+    with cluster.frozen("Reranker"):
+        found = search(http, "barge", **options)
+    assert "reranker" in found["degraded"]
+    assert texts(found)[0] == "Edda owns barge 10."
+    assert not any("cross_encoder" in hit["explanation"] for hit in found["hits"])
+    whole_search(http, "barge", **options)
+
+
+def test_without_the_embedder_search_goes_by_keyword(cluster, http):
+    add(http, ["barge 10", "kiln 10"])
+    with cluster.frozen("Embedder"):
+        found = search(http, "kiln")
+        add(http, ["loom 10"])  # ingestion has its own
+    assert found["degraded"] == ["embedder"]
+    assert texts(found)[0] == "Edda owns kiln 10."
+    assert texts(whole_search(http, "boat"))[0] == "Edda owns barge 10."
+
+
+def test_a_query_does_not_wait_behind_ingestion(cluster, http):
+    add(http, ["barge 10", "kiln 10"])
+    with cluster.frozen("BulkEmbedder"):
+        add(http, ["loom 10"], wait=False)
+        assert texts(whole_search(http, "boat"))[0] == "Edda owns barge 10."
+        assert status(http)["pending"] == 1
+    eventually(lambda: not status(http)["pending"])
+
+
+def test_without_the_language_model_episodes_wait_and_health_says_so(cluster, http, model):
+    model.script = error(503)
+    add(http, ["barge 10"], wait=False)
+    eventually(lambda: http.get(f"{cluster.url}/healthz").json()["status"] == "degraded")
+    assert http.get(f"{cluster.url}/readyz").status_code == 200
+    assert (status(http)["pending"], status(http)["failed"]) == (1, 0)
+    assert texts(search(http, "barge", scope="episodes")) == ["I own barge 10."]
+    model.script = OWNING
+    eventually(lambda: not status(http)["pending"])
+    assert texts(search(http, "barge")) == ["Edda owns barge 10."]
+    assert http.get(f"{cluster.url}/healthz").json()["status"] == "ok"
+
+
+def test_too_many_requests_get_429_and_store_nothing(http, model):
+    add(http, THINGS[:1])
+    things = THINGS[1 : 2 * ONGOING + QUEUED + 5]
+
+    def post(thing):
+        return http.post("/episodes?wait=true", json=owning([thing]))
+
+    with ThreadPoolExecutor(len(things)) as pool, held(model):
+        replies = [pool.submit(post, thing) for thing in things]
+        first = next(as_completed(replies)).result()
+    assert (first.status_code, first.headers["Retry-After"]) == (429, "5")
+    codes = Counter(reply.result().status_code for reply in replies)
+    assert codes.keys() == {200, 429}
+    assert status(http)["episodes"] == status(http)["facts"] == 1 + codes[200]
+
+
+def test_killing_an_ingest_replica_mid_batch_loses_and_repeats_nothing(cluster, http, model):
+    things = THINGS[:15]
+
+    def asked(request):
+        return [line["text"] for line in request.episodes]
+
+    with held(model, lambda request: f"I own {things[-1]}." in asked(request)) as reached:
+        add(http, things, wait=False)
+        assert reached.wait(PATIENCE)
+        done = status(http)["facts"]
+        assert 0 < done < len(things)
+        (replica,) = cluster.replicas("Ingest")
+        replica.kill()
+        replica.wait(PATIENCE)
+        before = len(model.requests)
+    eventually(lambda: not status(http)["pending"])
+    assert [status(http)[count] for count in ("episodes", "facts", "failed")] == [15, 15, 0]
+    records = [json.loads(line) for line in http.get("/export").text.splitlines()]
+    claims = Counter(record["episode"] for record in records if record["record"] == "claim")
+    assert claims == {episode["id"]: 1 for episode in owning(things)["episodes"]}
+    again = [text for request in model.requests[before:] for text in asked(request)]
+    assert again == [f"I own {thing}." for thing in things[done:]]
+
+
+def test_an_episode_goes_to_llama_cpp_and_back(http, model):
+    need(llama.SERVER.exists() and llama.MODEL.exists(), "llama.cpp is not installed: run .ci/llama")
+    replies = []
+    with llama.llama_server() as url:
+
+        def relay(request):
+            """The cluster has one model URL for all these tests, so this one passes requests on."""
+            replies.append(httpx.post(f"{url}/chat/completions", json=request.body, timeout=PATIENCE))
+            return Reply(status=replies[-1].status_code, body=replies[-1].text)
+
+        model.script = relay
+        episodes = {"episodes": [message("I live in Varnmouth.")]}
+        http.post("/episodes?wait=true", json=episodes).raise_for_status()
+    after = status(http)
+    assert (after["episodes"], after["pending"], after["failed"]) == (1, 0, 0)
+    spent = sum(reply.json()["usage"]["completion_tokens"] for reply in replies)
+    assert after["usage"]["completion_tokens"] == spent > 0
+
+
+def test_the_ray_data_job_moves_every_graph(cluster, tmp_path):
+    """On a store of its own, since the job would move every graph of the shared one."""
+    embedder = "onnx:Xenova/all-MiniLM-L6-v2?dimensions=64&threads=1"
+    with Memory(tmp_path, embedder=WordEmbedder()) as memory:
+        memory.graph("small").add_facts({"subject": "Edda", "relation": "owns", "object": t} for t in THINGS)
+        memory.graph("paged").add_facts(
+            {"subject": f"Ship {n}", "relation": "carries", "object": f"crate {n}"} for n in range(280)
+        )
+
+    own = {"HITHERTO_STORE": "", "HITHERTO_DATA": str(tmp_path), "HITHERTO_EMBEDDER": embedder}
+    environment = cluster.environment | own | {"RAY_ADDRESS": cluster.ray_address}
+    command = [sys.executable, "-m", "hitherto.serve.ray.reembed"]
+    job = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE)
+    assert job.returncode == 0, job.stderr
+    assert "Moved 2 graphs." in job.stdout
+    with Memory(tmp_path, embedder=embedder) as memory:
+        assert "barge" in memory.graph("small").search("boat").hits[0].text
+        store, sizes = memory._parts.store, []
+        for graph in store.graphs():
+            with store.read(graph.id) as stored:
+                sizes.append(count_records(stored))
+                names = [name for (name,) in stored.rows(Vector, ["embedder"])]
+            assert names == [memory._parts.embedder.name] * sizes[-1]
+    assert max(sizes) > 1024  # so it was shared out by the page
