@@ -8,14 +8,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from hitherto.graph.records import Change, Job, Lease, Record
+from hitherto.graph.records import Change, Chore, Citation, Job, Lease, Record
 from hitherto.graph.rows import R, Row, columns, encode, from_row, to_row
 
 T = TypeVar("T")
 
 # An index that has fallen further behind than this reloads instead of catching up.
 FEED_LENGTH = 2000
-_NOT_IN_FEED = (Change, Job, Lease)
+_NOT_IN_FEED = (Change, Chore, Citation, Job, Lease)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +138,10 @@ class Writer(Reader):
             self._delete(kind, ids)
             self._touch(kind, ids)
 
+    def touched(self, kind: type[Record]) -> set[str]:
+        """The ids that this transaction has put or removed so far."""
+        return set(self._touched.get(kind.__name__, ()))
+
     def switch_embedder(self, embedder: str) -> None:
         self.graph = replace(self.graph, embedder=embedder, epoch=uuid.uuid4().hex)
         self._save_graph()
@@ -173,6 +177,10 @@ class Store(ABC):
     @abstractmethod
     def waiting_graphs(self) -> list[str]:
         """The ids of graphs that have a new or embedded job."""
+
+    @abstractmethod
+    def graphs_with_chores(self) -> list[str]:
+        """The ids of graphs whose derived text is out of date."""
 
     @abstractmethod
     def delete_graph(self, graph: str) -> None: ...

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from hitherto.graph.echo import own_words
 from hitherto.graph.entities import add_mentions, remove_mentions
 from hitherto.graph.records import Claim, Entity, Episode, Job, Mention, Reliance, Vector
 from hitherto.graph.slots import rebuild_facts, refresh_facts
@@ -12,10 +13,14 @@ from hitherto.graph.store import Writer
 from hitherto.ingest import stated
 from hitherto.ingest.claims import Findings, add_drafts
 from hitherto.ingest.cues import CueMatcher
+from hitherto.ingest.derived.changes import follow_changes, note_read
+from hitherto.ingest.derived.procedures import as_procedure, read_instructions
+from hitherto.ingest.documents import with_source_ends
 from hitherto.ingest.embedding import Embeddable, embed_records, put_vectors, unembedded
 from hitherto.ingest.extractor import Draft, Extractor, Name, Reading
 from hitherto.ingest.links import Linker
 from hitherto.ingest.queue import Stale
+from hitherto.ingest.reextract import version_for
 from hitherto.ingest.view import GraphView
 from hitherto.models.protocols import Embedder
 
@@ -34,7 +39,8 @@ class Batch:
 
     def prepare(self, extractor: Extractor, matcher: CueMatcher, embedder: Embedder) -> None:
         if self._episodes[0].kind == "fact":
-            self._add(self._episodes, [stated.read_stated(e) for e in self._episodes], stated.VERSION)
+            drafts = [as_procedure(stated.read_stated(episode), episode) for episode in self._episodes]
+            self._add(self._episodes, drafts, stated.VERSION)
         else:
             for start in range(0, len(self._episodes), extractor.batch_size):
                 self._extract(extractor, self._episodes[start : start + extractor.batch_size])
@@ -55,6 +61,7 @@ class Batch:
         stamps = {job.id: job.read_at or now for job in done}
         gone = self._retire(writer, now)
         claims = [replace(c, recorded_at=stamps.get(c.episode, now)) for c in self._findings.claims]
+        claims = with_source_ends(writer, claims)
         writer.put([*claims, *self._findings.reliances, *self._claim_vectors, *done, *self._learned.notes])
         add_mentions(
             writer, [replace(m, recorded_at=stamps[m.episode]) for m in self._findings.mentions.values()]
@@ -66,12 +73,17 @@ class Batch:
                 writer, relations={n for d in self._learned.decisions for n in (d.subject, d.target)}
             )
         refresh_facts(writer, [*gone, *claims])
+        note_read(writer, self._episodes)
+        follow_changes(writer)
 
     def _extract(self, extractor: Extractor, episodes: Sequence[Episode]) -> None:
-        reading = extractor.read(episodes, self._view)
+        version, episodes = version_for(extractor, self._view), list(map(own_words, episodes))
+        said = [episode for episode in episodes if episode.content]
+        reading = extractor.read(said, self._view) if said else Reading()
+        reading.drafts += read_instructions(said, self._view)
         for episode in episodes:
             self._view.show(episode.id, f"{episode.voice} {episode.content}")
-        self._add(episodes, reading.drafts, extractor.version)
+        self._add(episodes, reading.drafts, version)
         self._learned.decisions += reading.decisions
         self._learned.notes += reading.notes
 

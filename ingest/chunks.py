@@ -2,6 +2,7 @@
 
 import re
 
+from hitherto.graph.echo import own_words
 from hitherto.graph.ids import derive_id
 from hitherto.graph.records import Chunk, Episode
 
@@ -27,6 +28,7 @@ def split_text(text: str, size: int) -> list[str]:
 def chunk_episode(episode: Episode) -> list[Chunk]:
     if episode.kind == "fact":
         return []  # its claim says the same, and is indexed
+    episode = own_words(episode)
     dense = len(_DENSE.findall(episode.content)) > len(episode.content) // 4
     pieces = split_text(episode.content, _DENSE_CHUNK_CHARACTERS if dense else CHUNK_CHARACTERS)
     return [

@@ -3,14 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 
-from hitherto.errors import ExtractionFailed, HithertoError, NotFound, Unavailable
+from hitherto.errors import ConfigurationError, ExtractionFailed, HithertoError, NotFound, Unavailable
 from hitherto.graph.notes import read_note
 from hitherto.graph.records import Job
 from hitherto.graph.store import Reader
 from hitherto.ingest import queue
+from hitherto.ingest.derived.digester import Digester
+from hitherto.ingest.derived.schedule import Schedule
 from hitherto.ingest.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -18,16 +20,20 @@ log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.25
 _POLL_SECONDS = 0.02
 _LONGEST_PAUSE = 30.0
+_TURN_SECONDS = 1.0  # of one graph's heavy chores
 
 
 class Crew:
-    def __init__(self, worker: Worker, size: int) -> None:
-        """With a size of 0 this process does no work at all, and waits for others to do it."""
+    def __init__(self, worker: Worker, digester: Digester, size: int) -> None:
+        """With a size of 0 this process reads no episodes, and waits for others to do it."""
         self._worker = worker
+        self.digester = digester
+        self.schedule = Schedule(worker.store)
         self._size = size
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._busy: set[str] = set()
+        self._tidying: set[str] = set()
         self._pauses: dict[str, tuple[float, float]] = {}  # by graph in an outage: how long, and until when
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -56,8 +62,25 @@ class Crew:
         graph: str,
         episodes: Collection[str] | None = None,
         progress: Callable[[int], None] | None = None,
+        bulk: bool = False,
     ) -> None:
-        """Return once these episodes, or all, have been read. `progress` is told how many are left."""
+        """Return once these episodes, or all, have been read, and derived text has followed.
+
+        `progress` is told how many are left. Without `bulk`, the wake of a bulk load is not waited for.
+        """
+        failed = self._wait_for_reading(graph, episodes, progress)
+        with suppress(Unavailable, ConfigurationError):  # the write stands, and so do its chores
+            done = self.digester.catch_up(graph, bulk)
+            if self._size and episodes is None:
+                self.digester.word(graph)
+            elif not done:
+                self.start()
+        _raise_failures(failed)
+
+    def _wait_for_reading(
+        self, graph: str, episodes: Collection[str] | None, progress: Callable[[int], None] | None
+    ) -> list[Job]:
+        """Return the jobs that failed."""
         store, where = self._worker.store, {} if episodes is None else {"id": episodes}
         began = None
         while True:
@@ -67,7 +90,7 @@ class Crew:
                 if progress:
                     progress(left)
                 if not left:
-                    return _raise_failures(reader.find(Job, "sequence", None, state="failed", **where))
+                    return reader.find(Job, "sequence", None, state="failed", **where)
                 _raise_outage(reader, began)
             if not self._help(graph):
                 time.sleep(_POLL_SECONDS)
@@ -81,7 +104,7 @@ class Crew:
     def _run(self) -> None:
         while not self._stopping.is_set():
             self._wake.clear()
-            if not self._round():
+            if not self._round() | self._tidy():
                 self._wake.wait(_IDLE_SECONDS)
 
     def _round(self) -> bool:
@@ -89,13 +112,39 @@ class Crew:
         worked = False
         with suppress(Unavailable):
             for graph in self._worker.store.waiting_graphs():
-                if not self._stopping.is_set() and self._pauses.get(graph, (0, 0))[1] <= time.monotonic():
-                    worked |= self._try(graph)
+                if not self._stopping.is_set() and not self._is_paused(graph):
+                    worked |= self._try(graph, self._step)
         return worked
 
-    def _try(self, graph: str) -> bool:
+    def _tidy(self) -> bool:
+        """One turn at one graph's derived text."""
+        with suppress(Unavailable):
+            if turn := self.schedule.next():
+                if not self._is_paused(turn[0]):
+                    self._try(turn[0], lambda graph: self._do_chores(graph, heavy=turn[1]))
+                return True
+        return False
+
+    def _do_chores(self, graph: str, heavy: bool) -> bool:
+        def go_on() -> bool:
+            in_turn = time.monotonic() < began + _TURN_SECONDS and (self.schedule.lull or not lull)
+            return not self._stopping.is_set() and in_turn
+
+        began, lull = time.monotonic(), self.schedule.lull
+        with self._alone(self._tidying, graph) as mine:
+            if mine:
+                self.digester.catch_up(graph, bulk=False, go_on=lambda: not self._stopping.is_set())
+            if mine and heavy:
+                self.digester.catch_up(graph, go_on=go_on)
+                self.digester.word(graph, go_on=go_on)
+            return mine
+
+    def _is_paused(self, graph: str) -> bool:
+        return self._pauses.get(graph, (0, 0))[1] > time.monotonic()
+
+    def _try(self, graph: str, work: Callable[[str], bool]) -> bool:
         try:
-            worked = self._step(graph)
+            worked = work(graph)
         except NotFound:
             worked = False
         except Exception as error:
@@ -108,14 +157,20 @@ class Crew:
         return worked
 
     def _step(self, graph: str) -> bool:
+        with self._alone(self._busy, graph) as mine:
+            return mine and self._worker.step(graph)
+
+    @contextmanager
+    def _alone(self, busy: set[str], graph: str) -> Iterator[bool]:
+        """Whether no other thread is at this work on the graph."""
         with self._lock:
-            if graph in self._busy:
-                return False
-            self._busy.add(graph)
+            mine = graph not in busy
+            busy.add(graph)
         try:
-            return self._worker.step(graph)
+            yield mine
         finally:
-            self._busy.discard(graph)
+            if mine:
+                busy.discard(graph)
 
 
 def _raise_failures(failed: list[Job]) -> None:

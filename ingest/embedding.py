@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 from hitherto.graph.ids import vector_id
-from hitherto.graph.records import Chunk, Claim, Entity, Vector, VectorScope
+from hitherto.graph.records import Chunk, Claim, Digest, Entity, Vector, VectorScope
 from hitherto.graph.store import Reader, Store, Writer
 from hitherto.graph.vectors import vector_record
 from hitherto.models.protocols import Embedder
 
-Embeddable = Chunk | Claim | Entity
-SCOPES: dict[type[Embeddable], VectorScope] = {Chunk: "chunk", Claim: "claim", Entity: "entity"}
+Embeddable = Chunk | Claim | Entity | Digest
+SCOPES: dict[type[Embeddable], VectorScope] = {
+    Chunk: "chunk",
+    Claim: "claim",
+    Entity: "entity",
+    Digest: "digest",
+}
 
 
 def search_text(record: Embeddable) -> str:
@@ -17,8 +22,8 @@ def search_text(record: Embeddable) -> str:
 
 
 def embed_records(embedder: Embedder, records: Iterable[Embeddable]) -> list[Vector]:
-    """Endings are never searched, so they get none. A text that comes twice is embedded once."""
-    wanted = [record for record in records if not (isinstance(record, Claim) and record.ends)]
+    """A text that comes twice is embedded once."""
+    wanted = list(filter(_is_searched, records))
     texts = list(dict.fromkeys(map(search_text, wanted)))
     vectors = dict(zip(texts, embedder.embed(texts), strict=True)) if texts else {}
     return [vector_record(embedder.name, SCOPES[type(r)], r.id, vectors[search_text(r)]) for r in wanted]
@@ -27,7 +32,7 @@ def embed_records(embedder: Embedder, records: Iterable[Embeddable]) -> list[Vec
 def unembedded(reader: Reader, embedder: str, records: Sequence[Embeddable]) -> list[Embeddable]:
     ids = [vector_id(embedder, record.id) for record in records]
     have = {owner for (owner,) in reader.rows(Vector, ["owner"], id=ids)}
-    return [r for r in records if r.id not in have and not (isinstance(r, Claim) and r.ends)]
+    return [r for r in records if r.id not in have and _is_searched(r)]
 
 
 def put_vectors(writer: Writer, records: Sequence[Embeddable], vectors: Iterable[Vector]) -> None:
@@ -47,3 +52,9 @@ def fill_vectors(store: Store, graph: str, embedder: Embedder, records: Sequence
         missing = unembedded(reader, embedder.name, records)
     if vectors := embed_records(embedder, missing):
         store.write(graph, lambda writer: put_vectors(writer, missing, vectors))
+
+
+def _is_searched(record: Embeddable) -> bool:
+    if isinstance(record, Digest):
+        return bool(record.search_text)
+    return not (isinstance(record, Claim) and record.ends)

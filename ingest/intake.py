@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hitherto.errors import Conflict
-from hitherto.graph.records import Episode, Job
+from hitherto.graph.records import Episode, Job, Thread
 from hitherto.graph.store import Writer
 from hitherto.ingest.chunks import chunk_episode
 
@@ -27,4 +27,16 @@ def accept(writer: Writer, episodes: Sequence[Episode]) -> list[Episode]:
     writer.put(
         Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new
     )
+    _update_threads(writer, new)
     return new
+
+
+def _update_threads(writer: Writer, episodes: Sequence[Episode]) -> None:
+    times = {episode.thread: episode.recorded_at for episode in episodes if episode.thread}
+    stored = writer.by_id(Thread, times)
+    writer.put(
+        replace(stored[id], updated_at=now)
+        if id in stored
+        else Thread(id=id, recorded_at=now, updated_at=now)
+        for id, now in times.items()
+    )

@@ -7,6 +7,7 @@ from hitherto.graph.entities import remove_mentions
 from hitherto.graph.records import Chunk, Claim, Decision, Entity, Episode, Job, Mention, Reliance, Vector
 from hitherto.graph.slots import refresh_facts
 from hitherto.graph.store import Writer
+from hitherto.ingest.derived.changes import follow_changes, note_leaving
 from hitherto.ingest.queue import requeue
 
 
@@ -25,6 +26,7 @@ def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
     claims = [*writer.find(Claim, episode=ids), *borrowers]
     mentions = [*writer.find(Mention, episode=ids), *_mentions_by(writer, borrowers)]
 
+    note_leaving(writer, ids)
     chunks = [id for (id,) in writer.rows(Chunk, ["id"], episode=ids)]
     writer.remove(Vector, owner=[*chunks, *(claim.id for claim in claims)])
     writer.remove(Chunk, id=chunks)
@@ -35,6 +37,7 @@ def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
     remove_mentions(writer, mentions)
     _forget_retractions(writer, ids)
     refresh_facts(writer, claims)
+    follow_changes(writer)
     requeue(writer, writer.find(Job, id=requeued))
     return Removal(requeued, writer.find(Entity, id={mention.entity for mention in mentions}))
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Protocol
 
+from hitherto.graph.echo import own_words
 from hitherto.graph.entities import fold_mentions, name_ids
 from hitherto.graph.ids import name_id
 from hitherto.graph.notes import read_note, read_project_note
@@ -34,7 +35,7 @@ class GraphView:
             str, Entity
         ] = {}  # the entities of this batch, as they will be once it is stored
         self._finder = finder
-        self._batch = batch
+        self._batch = list(map(own_words, batch))
         self._stored: dict[str, Entity] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._looked_up: set[str] = set()
@@ -122,5 +123,5 @@ class GraphView:
             before = Between(high=self._batch[0].sequence - 1)
             with self.store.read(self.graph.id) as reader:
                 found = reader.find(Episode, order="-sequence", limit=count, thread=thread, sequence=before)
-            self._threads[thread] = count, found[::-1]
+            self._threads[thread] = count, list(map(own_words, found[::-1]))
         return self._threads.get(thread, (0, []))[1]

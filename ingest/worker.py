@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from hitherto import meters
 from hitherto.errors import ConfigurationError, HithertoError, NotFound, Unavailable
 from hitherto.graph.records import Chunk, Job, Note
 from hitherto.graph.store import Store, Writer
@@ -52,10 +53,12 @@ class Worker:
             with self._renewing(shift):
                 commit = self._embed(shift) if shift.jobs[0].state == "new" else self._read(shift, view)
                 self._end(shift, view, commit)
+            meters.count("episodes", "embedded" if shift.jobs[0].state == "new" else "read", len(shift.jobs))
         except queue.Stale:
             self._end(shift, view, lambda writer: queue.give_back(writer, shift))
         except (Unavailable, ConfigurationError) as error:
             outage = str(error)
+            meters.count("failures", "outage")
             self._end(shift, view, lambda writer: queue.give_back(writer, shift, outage))
             raise
         except (KeyboardInterrupt, SystemExit):
@@ -82,7 +85,8 @@ class Worker:
             chunks = unembedded(
                 reader, embedder.name, reader.find(Chunk, episode=[job.id for job in shift.jobs])
             )
-        vectors = embed_records(embedder, chunks)
+        with meters.timed("embed_episodes"):
+            vectors = embed_records(embedder, chunks)
 
         def commit(writer: Writer) -> None:
             queue.finish(writer, shift)
@@ -95,7 +99,8 @@ class Worker:
 
     def _read(self, shift: Shift, view: GraphView) -> _Commit:
         batch = Batch(view, shift.episodes, shift.jobs)
-        batch.prepare(self.extractor, self.matcher, self.embedder_for(shift.graph.embedder))
+        with meters.timed("extract"):
+            batch.prepare(self.extractor, self.matcher, self.embedder_for(shift.graph.embedder))
 
         def commit(writer: Writer) -> None:
             queue.finish(writer, shift)
@@ -109,7 +114,10 @@ class Worker:
             commit(writer)
             queue.add_usage(writer, view.usage)
 
-        self.store.write(shift.graph.id, work)
+        with meters.timed("commit"):
+            self.store.write(shift.graph.id, work)
+        for name, amount in view.usage.items():
+            meters.count("usage", name, amount)
 
     @contextmanager
     def _renewing(self, shift: Shift) -> Iterator[None]:

@@ -1,54 +1,49 @@
 """`Graph`: everything that a caller does with one graph."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal
 
 from hitherto import decisions, outputs, reading
-from hitherto.errors import ConfigurationError, InvalidInput, NotFound, Unavailable
+from hitherto.base import When
 from hitherto.export import export_lines
 from hitherto.graph import records
 from hitherto.graph.notes import read_note
 from hitherto.graph.slots import read_rules
-from hitherto.graph.store import GraphInfo, Reader, T, Writer
+from hitherto.graph.store import T, Writer
 from hitherto.graph.text import clean
 from hitherto.history import read_history
-from hitherto.ingest.embedding import fill_vectors
-from hitherto.ingest.intake import accept
 from hitherto.ingest.ontology import Ontology
 from hitherto.ingest.queue import requeue
-from hitherto.ingest.reextract import requeue_unread
-from hitherto.ingest.removal import remove_episodes
+from hitherto.ingest.reextract import requeue_unread, version_for
+from hitherto.ingest.view import GraphView
 from hitherto.inputs import (
     ContextQuery,
     Correction,
+    EpisodePaging,
     NewEpisode,
     NewEpisodes,
     NewFact,
     NewFacts,
+    Paging,
     Search,
     Times,
 )
-from hitherto.parts import Parts
+from hitherto.redaction import redact
+from hitherto.restore import import_lines
 from hitherto.retrieval.results import Context, Results
-from hitherto.validation import ID_PATTERN, ID_RULE, parse
+from hitherto.summaries import Summaries
+from hitherto.summary_types import EpisodePage, ThreadPage
+from hitherto.threads import Thread, list_episodes, list_threads
+from hitherto.validation import parse
 
-When = datetime | str | None
 Progress = Callable[[int], None]
 ONTOLOGY = "ontology"
 
 
-class Graph:
+class Graph(Summaries):
     """One user's or one team's memory. Get it from `Memory.graph`; the first write creates it."""
-
-    def __init__(self, parts: Parts, project: str, name: str) -> None:
-        if not (isinstance(name, str) and re.fullmatch(ID_PATTERN, name)):
-            raise InvalidInput(f"graph: {ID_RULE}")
-        self._parts = parts
-        self._project = project
-        self.name = name
 
     def add(self, content: str | dict[str, Any] | list[Any], *, wait: bool = True, **fields: Any) -> str:
         """Add one episode and return its id. A dict or a list is a JSON episode; text is a message."""
@@ -78,16 +73,26 @@ class Graph:
         id = self._info().id
         self._parts.store.delete_graph(id)
         self._parts.retriever.forget(id)
+        self._parts.store.scrub()
+
+    def thread(self, id: str) -> Thread:
+        return Thread(self, id)
+
+    def threads(self, *, limit: int = 100, after: str | None = None) -> ThreadPage:
+        """A page of its threads, in order of id."""
+        paging = parse(Paging, {"limit": limit, "after": after})
+        with self._read() as reader:
+            return list_threads(reader, paging)
 
     def search(self, query: str, **options: Any) -> Results:
-        """Rank facts (by default those true now), episodes or entities. docs/search.md has the options."""
+        """Rank the facts that are true now, or what `scope` names. docs/search.md has the options."""
         request = parse(Search, {"query": query, **options})
-        return self._parts.retriever.search(self._ids(request.graphs), request, self._parts.now())
+        with self._parts.crew.schedule.answering():
+            return self._parts.retriever.search(self._ids(request.graphs), request, self._parts.now())
 
     def context(self, query: str, **options: Any) -> Context:
         """A block of dated facts and episodes for a prompt. docs/context.md has the options."""
-        request = parse(ContextQuery, {"query": query, **options})
-        return self._parts.retriever.context(self._ids(request.graphs), request, self._parts.now())
+        return self._context(parse(ContextQuery, {"query": query, **options}))
 
     def facts(self, *, as_of: When = None, known_at: When = None) -> list[outputs.Fact]:
         """Every fact, the ended ones too, oldest first; with `as_of`, only those true then."""
@@ -102,13 +107,37 @@ class Graph:
 
     def episode(self, id: str) -> outputs.Episode:
         with self._read() as reader:
-            if episode := reader.get(records.Episode, clean(id)):
-                return reading.show_episodes(reader, [episode])[0]
-        raise NotFound(f"there is no episode {id!r}")
+            return reading.show_episodes(reader, [reading.find_episode(reader, id)])[0]
+
+    def episodes(
+        self, *, limit: int = 100, after: str | None = None, newest_first: bool = False
+    ) -> EpisodePage:
+        """A page of its episodes, in order of arrival."""
+        paging = parse(EpisodePaging, {"limit": limit, "after": after, "newest_first": newest_first})
+        with self._read() as reader:
+            return list_episodes(reader, paging)
+
+    def update_episode(self, id: str, metadata: Mapping[str, Any]) -> outputs.Episode:
+        """Merge in metadata. A null removes its key."""
+        given = self._metadata(metadata)
+
+        def work(writer: Writer) -> None:
+            episode = reading.find_episode(writer, id)
+            writer.put([replace(episode, metadata=given.merged_into(episode.metadata))])
+
+        self._write(work)
+        self._settle([], wait=True)
+        return self.episode(id)
 
     def entities(self) -> list[outputs.Entity]:
         with self._read() as reader:
-            return reading.show_entities(reader.every(records.Entity), read_rules(reader))
+            return reading.read_entities(reader, reader.every(records.Entity), self._parts.now())
+
+    def entity(self, entity: str) -> outputs.Entity:
+        """The entity with this name, alias or id, and its summary."""
+        with self._read() as reader:
+            parts = read_rules(reader).entity_parts(reading.named_entity(reader, entity).id)
+            return reading.read_entities(reader, reader.find(records.Entity, id=parts), self._parts.now())[0]
 
     def history(self, entity: str, *, known_at: When = None) -> outputs.History:
         """What changed about an entity (a name, alias or id), when, and on whose word."""
@@ -123,9 +152,14 @@ class Graph:
         """The whole graph, as lines of JSON."""
         return export_lines(self._parts.store, self._info().id)
 
+    def restore(self, lines: Iterable[str | bytes]) -> outputs.Status:
+        """Fill this graph, which must be new, from an export. No model is called."""
+        import_lines(self._parts.store, self._project, self.name, lines)
+        return self.status()
+
     def wait(self, progress: Progress | None = None) -> None:
-        """Return once nothing is pending. `progress` is told how many episodes are left."""
-        self._parts.crew.wait(self._info().id, progress=progress)
+        """Return once no episode or summary is pending. `progress` is told how many episodes are left."""
+        self._parts.crew.wait(self._info().id, progress=progress, bulk=True)
 
     def retry(self, *, wait: bool = True) -> int:
         """Queue the failed episodes again, and return how many there were."""
@@ -133,7 +167,8 @@ class Graph:
 
     def reextract(self, *, wait: bool = True) -> int:
         """Queue the episodes that another extractor read, and return how many. Search goes on meanwhile."""
-        version = self._parts.extractor.version
+        view = GraphView(self._parts.store, self._parts.retriever, self._info(), [])
+        version = version_for(self._parts.extractor, view)
         return self._queue(lambda writer: requeue_unread(writer, version), wait)
 
     def merge(self, entity: str, into: str) -> outputs.Decision:
@@ -161,6 +196,7 @@ class Graph:
 
     def correct(self, fact: str, **changes: Any) -> outputs.Fact:
         """Replace a fact with one that has another `object`, `text`, `valid_from` or `valid_to`."""
+        changes = redact(changes) if self._parts.settings.redact else changes
         given, now = parse(Correction, changes), self._parts.now()
         episode = self._write(lambda writer: decisions.correct(writer, now, fact, given))
         self._settle([episode.id], wait=True)
@@ -185,54 +221,16 @@ class Graph:
         self._create()
         self._write(lambda writer: writer.put([ontology_note(ontology)]))
 
-    def _info(self) -> GraphInfo:
-        if found := self._parts.store.find_graph(self._project, self.name):
-            return found
-        raise NotFound(f"there is no graph {self.name!r}")
-
-    def _create(self) -> GraphInfo:
-        return self._parts.store.create_graph(self._project, self.name, self._parts.embedder.name)
-
-    def _ids(self, others: Iterable[str]) -> list[str]:
-        names = dict.fromkeys([self.name, *others])
-        return [Graph(self._parts, self._project, name)._info().id for name in names]
-
-    def _read(self) -> AbstractContextManager[Reader]:
-        return self._parts.store.read(self._info().id)
-
-    def _write(self, work: Callable[[Writer], T]) -> T:
-        return self._parts.store.write(self._info().id, work)
-
-    def _accept(self, episodes: list[records.Episode], wait: bool) -> outputs.Added:
-        new = self._parts.store.write(self._create().id, lambda writer: accept(writer, episodes))
-        ids = [episode.id for episode in episodes]
-        self._settle(ids, wait)
-        return outputs.Added(ids=ids, added=len(new))
-
-    def _remove(self, episodes: Collection[str], wait: bool) -> None:
-        graph = self._info()
-        removal = self._parts.store.write(graph.id, lambda writer: remove_episodes(writer, episodes))
-        # The deletion stands without these vectors. An entity gets one when it is next mentioned.
-        with suppress(Unavailable, ConfigurationError):
-            fill_vectors(
-                self._parts.store, graph.id, self._parts.embedder_for(graph.embedder), removal.entities
-            )
-        self._settle(removal.requeued, wait)
-
     def _queue(self, work: Callable[[Writer], list[str]], wait: bool) -> int:
         episodes = self._write(work)
         self._settle(episodes, wait)
         return len(episodes)
 
-    def _settle(self, episodes: Collection[str], wait: bool) -> None:
-        if wait:
-            self._parts.crew.wait(self._info().id, episodes)
-        else:
-            self._parts.crew.start()
-
     def _decide(self, rule: Callable[[Writer, datetime, T], records.Decision], given: T) -> outputs.Decision:
         now = self._parts.now()
-        return self._write(lambda writer: decisions.show_decisions(writer, [rule(writer, now, given)])[0])
+        made = self._write(lambda writer: decisions.show_decisions(writer, [rule(writer, now, given)])[0])
+        self._settle([], wait=True)
+        return made
 
 
 def ontology_note(ontology: Ontology | Mapping[str, Any]) -> records.Note:

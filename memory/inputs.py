@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_val
 
 from hitherto.graph.records import Cardinality, Episode, EpisodeKind
 from hitherto.retrieval.requests import ContextRequest, SearchRequest
+from hitherto.retrieval.template import MARK, parse_template
 from hitherto.validation import Id, Input, Time, check_depth
 
 LONGEST_EPISODE = 2_000_000
@@ -29,6 +30,16 @@ def _finite(value: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return value
 
 
+def _is_template(text: str) -> str:
+    parse_template(text)
+    return text
+
+
+def _is_layout(text: str) -> str:
+    return _is_template(text) if MARK in text else text
+
+
+Layout = Annotated[str, Field(max_length=10_000), AfterValidator(_is_layout)]
 Label = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
 Sentence = Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
 Fields = Annotated[dict[str, JsonValue], AfterValidator(_finite)]
@@ -41,6 +52,9 @@ class NewEpisode(Input):
     role: Literal["user", "assistant", "system", "tool"] | None = Field(None, description="Default: user.")
     speaker: Annotated[str, Field(max_length=200)] | None = Field(None, description='Who "I" is.')
     thread: Id | None = None
+    origin: Annotated[str, Field(max_length=200)] | None = Field(
+        None, description="The agent or channel that it came through, such as voice."
+    )
     at: Time | None = Field(None, description="When it was said. Without a zone, UTC. Default: now.")
     metadata: Fields = Field(default_factory=dict)
 
@@ -70,6 +84,7 @@ class NewEpisode(Input):
         role = self.role or ("user" if self.kind == "message" else "")
         speaker = " ".join((self.speaker or "").split())
         details = {"role": role, "speaker": speaker, "thread": self.thread or "", "metadata": self.metadata}
+        details["origin"] = " ".join((self.origin or "").split())
         return new_episode(self.id, self.kind, self.content, self.at or now, now, **details)
 
 
@@ -133,6 +148,65 @@ class Search(Input, SearchRequest):
 class ContextQuery(Input, ContextRequest):
     as_of: Time | None = Field(None, description="What was true then. Default: `known_at`, or else now.")
     known_at: Time | None = Field(None, description="Use only what had been recorded by then.")
+    template: Layout | None = Field(None, description="A stored template's name, or a template's text.")
+    exclude: list[Id] = Field(
+        default_factory=list, max_length=1000, description="Episodes that the prompt has."
+    )
+
+
+class ContextOptions(ContextQuery):
+    query: str = Field("", max_length=100_000, description="Default: the thread's last few messages.")
+
+
+class NewMessages(Input):
+    messages: list[NewEpisode] = Field(max_length=LARGEST_BATCH)
+    context: ContextOptions | None = Field(None, description="Also return the block: true, or its options.")
+
+    @field_validator("context", mode="before", json_schema_input_type=bool | ContextOptions | None)
+    @classmethod
+    def _from_flag(cls, value: Any) -> Any:
+        return {} if value is True else None if value is False else value
+
+
+class Paging(Input):
+    limit: int = Field(100, ge=1, le=LARGEST_BATCH)
+    after: Id | None = Field(None, description="The `next` of the page before.")
+
+
+class EpisodePaging(Paging):
+    newest_first: bool = False
+
+
+class Metadata(Input):
+    metadata: Fields = Field(
+        default_factory=dict, description="Merged with what is there. Null removes a key."
+    )
+
+    def merged_into(self, old: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: value for key, value in old.items() if key not in self.metadata}
+        return kept | {key: value for key, value in self.metadata.items() if value is not None}
+
+
+class Instructions(Input):
+    instructions: dict[Label, Label] = Field(max_length=20, description="What to cover, each under a name.")
+
+
+class NewProcedure(Input):
+    name: Annotated[str, Field(max_length=200), AfterValidator(_not_blank)]
+    text: Annotated[str, Field(max_length=8000), AfterValidator(_not_blank)]
+    when: Label | None = Field(None, description="What it applies to. Default: always.")
+
+
+class TemplateText(Input):
+    text: Annotated[str, Field(max_length=10_000), AfterValidator(_is_template)]
+
+
+class NewTemplate(TemplateText):
+    name: Id
+
+
+class Consolidation(Input):
+    older_than_days: int = Field(30, ge=0, le=36_500)
 
 
 def new_episode(

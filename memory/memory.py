@@ -25,12 +25,13 @@ from hitherto.parts import Parts
 from hitherto.retention import read_retention, set_retention
 from hitherto.scope import scoped
 from hitherto.settings import read_settings
+from hitherto.templates import Templates
 from hitherto.validation import parse
 
 _PARTS = ("store", "embedder", "previous_embedder", "reranker", "extractor")
 
 
-class Memory:
+class Memory(Templates):
     """Keeps its graphs in the folder `data`, by default the user's data folder.
 
     Any setting can be given by name, and otherwise comes from its `HITHERTO_*` variable. `embedder`,

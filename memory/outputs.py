@@ -64,6 +64,9 @@ class Entity(BaseModel):
     type: str | None
     aliases: list[str]
     attributes: dict[str, Any]
+    recorded_at: datetime
+    summary: str = Field("", description="What is true of it now, in a few sentences.")
+    episodes: list[str] = Field(default_factory=list, description="The sources of the summary.")
 
 
 class Change(BaseModel):
@@ -99,6 +102,7 @@ class Status(BaseModel):
     facts: int = Field(description="The ended ones too.")
     ended: int
     entities: int
+    summarising: int = Field(description="How many summaries are waiting to be brought up to date.")
     embedder: str
     usage: dict[str, int] = Field(
         description="Language model calls and tokens, and claims that were dropped."

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from hitherto.errors import ConfigurationError
-from hitherto.graph.sqlite.store import SqliteStore
+from hitherto.graph.sqlite.store import STORE_FILE, SqliteStore
 from hitherto.graph.store import Store
 from hitherto.ingest.builtin.extractor import BuiltinExtractor
 from hitherto.ingest.crew import Crew
 from hitherto.ingest.cues import CueMatcher
+from hitherto.ingest.derived.digester import Digester
 from hitherto.ingest.extractor import Extractor
 from hitherto.ingest.worker import Worker
 from hitherto.models.language import LanguageModel, make_language_model
@@ -16,8 +17,6 @@ from hitherto.models.protocols import Embedder, Reranker
 from hitherto.models.settings import make_embedder, make_previous_embedder, make_reranker
 from hitherto.retrieval.retriever import Retriever
 from hitherto.settings import Settings
-
-STORE_FILE = "hitherto.db"
 
 
 class Parts:
@@ -52,7 +51,8 @@ class Parts:
             self.now,
             settings.lease_seconds,
         )
-        self.crew = Crew(worker, settings.workers)
+        digester = Digester(self.store, self.embedder_for, self.language_model, self.now)
+        self.crew = Crew(worker, digester, settings.workers)
 
     def now(self) -> datetime:
         time = self._clock()

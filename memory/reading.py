@@ -7,13 +7,15 @@ from hitherto import outputs
 from hitherto.errors import InvalidInput, NotFound
 from hitherto.graph.ids import fold_name, name_id
 from hitherto.graph.notes import read_note
-from hitherto.graph.records import Alias, Claim, Entity, Episode, Fact, Job
+from hitherto.graph.records import Alias, Chore, Claim, Digest, Entity, Episode, Fact, Job
 from hitherto.graph.rules import Rules
 from hitherto.graph.slots import facts_around, read_rules
 from hitherto.graph.store import Between, Reader
 from hitherto.graph.text import clean
 from hitherto.graph.timeline import timeline
 from hitherto.ingest import queue
+from hitherto.ingest.derived.rebuild import digest_id
+from hitherto.showing import show_summaries
 
 
 def read_facts(reader: Reader, as_of: datetime | None, known_at: datetime | None) -> list[outputs.Fact]:
@@ -28,6 +30,12 @@ def find_fact(reader: Reader, id: str) -> Fact:
     if fact := reader.get(Fact, clean(id)):
         return fact
     raise NotFound(f"there is no fact {id!r}")
+
+
+def find_episode(reader: Reader, id: str) -> Episode:
+    if episode := reader.get(Episode, clean(id)):
+        return episode
+    raise NotFound(f"there is no episode {id!r}")
 
 
 def facts_of(reader: Reader, episode: str) -> list[Fact]:
@@ -65,6 +73,16 @@ def show_entities(entities: Iterable[Entity], rules: Rules) -> list[outputs.Enti
     return sorted((_show_entity(id, parts) for id, parts in groups.items()), key=lambda e: (e.name, e.id))
 
 
+def read_entities(reader: Reader, entities: Iterable[Entity], now: datetime) -> list[outputs.Entity]:
+    """With their summaries."""
+    shown = {entity.id: entity for entity in show_entities(entities, read_rules(reader))}
+    digests = reader.by_id(Digest, (digest_id("entity", id) for id in shown))
+    for summary in show_summaries(reader, digests.values(), now):
+        entity = shown[digests[summary.id].subject]
+        entity.summary, entity.episodes = summary.text, summary.episodes
+    return list(shown.values())
+
+
 def show_episodes(reader: Reader, episodes: Sequence[Episode]) -> list[outputs.Episode]:
     jobs = reader.by_id(Job, (episode.id for episode in episodes))
     return [_show_episode(episode, jobs[episode.id]) for episode in episodes]
@@ -80,6 +98,7 @@ def read_status(reader: Reader, now: datetime) -> outputs.Status:
         facts=reader.count(Fact),
         ended=reader.count(Fact, valid_to=Between(high=now)),
         entities=reader.count(Entity),
+        summarising=reader.count(Chore),
         embedder=reader.graph.embedder,
         usage=read_note(reader, queue.USAGE),
         outage=read_note(reader, queue.OUTAGE).get("message") if pending else None,
@@ -125,6 +144,7 @@ def _show_entity(id: str, parts: list[Entity]) -> outputs.Entity:
         id=id,
         name=parts[0].name,
         type=next((part.type for part in parts if part.type), None),
+        recorded_at=min(part.recorded_at for part in parts),
         aliases=sorted(names - {parts[0].name}),
         attributes={name: value for part in reversed(parts) for name, value in part.attributes.items()},
     )

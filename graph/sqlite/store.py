@@ -63,6 +63,10 @@ class SqliteStore(Store):
             rows = connection.execute("SELECT DISTINCT graph FROM job WHERE state IN ('new', 'embedded')")
             return [graph for (graph,) in rows]
 
+    def graphs_with_chores(self) -> list[str]:
+        with self._connection() as connection:
+            return [graph for (graph,) in connection.execute("SELECT DISTINCT graph FROM chore")]
+
     def delete_graph(self, graph: str) -> None:
         with self._write_transaction() as connection:
             for kind in KINDS:

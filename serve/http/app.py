@@ -9,13 +9,25 @@ from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
 from hitherto import Memory, meters
-from hitherto.serve.http import access, decisions, docs, errors, graphs, health, ontology, reading, writing
+from hitherto.serve.http import (
+    access,
+    decisions,
+    docs,
+    errors,
+    graphs,
+    health,
+    ontology,
+    reading,
+    summaries,
+    threads,
+    writing,
+)
 from hitherto.serve.http.gate import Gate
 from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.observer import Observer
 
 # Routes are tried in order, and search is the one that must be quick.
-_ROUTES = (reading, writing, graphs, decisions, ontology, access, health)
+_ROUTES = (reading, threads, writing, summaries, graphs, decisions, ontology, access, health)
 
 # A write that waits holds a thread, and the default of 40 would soon leave none for searches.
 _THREADS = 128

@@ -1,0 +1,39 @@
+"""Words and phrases that show what a sentence does, read from the data folder on first use."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def _sections() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    entries: list[str] = []
+    for line in (files(__package__) / "data" / "cues.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            entries = found.setdefault(line.strip("[] "), [])
+        elif not line.startswith("#"):
+            entries += filter(None, map(str.strip, line.split(",")))
+    return found
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    return frozenset(_sections()[name])
+
+
+@cache
+def cue(name: str) -> re.Pattern[str]:
+    """Matches any entry under a heading, the longest first, as whole words."""
+    entries = sorted(listed(name), key=lambda entry: (-len(entry), entry))
+    spelt = (
+        entry.replace("'", "['’]?").replace("*", r"\w{0,8}").replace("_", r"[\w'’-]{1,20}")
+        for entry in entries
+    )
+    return re.compile(rf"\b(?:{'|'.join(spelt)})(?!\w)", re.IGNORECASE)
+
+
+def cue_names(family: str, text: str) -> list[str]:
+    """Of the headings `[family: name]`, the names of those that the text matches."""
+    headings = (heading for heading in _sections() if heading.startswith(f"{family}: "))
+    return [heading.partition(": ")[2] for heading in headings if cue(heading).search(text)]

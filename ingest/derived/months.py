@@ -1,0 +1,8 @@
+def build(desk, chores):
+    from hitherto.ingest.derived.rebuild import Rebuild
+
+    return [Rebuild(chore, [], []) for chore in chores]
+
+
+def roll_up(writer, before):
+    pass

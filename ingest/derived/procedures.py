@@ -1,0 +1,111 @@
+"""Reads standing instructions from what a user says to an assistant, whatever the extractor."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hitherto.graph.ids import name_id
+from hitherto.graph.procedures import ASSISTANT, ASSISTANT_ID, PREFIX, read_procedures, relation_for
+from hitherto.graph.records import Episode
+from hitherto.ingest.builtin.grammar.sentences import sentences
+from hitherto.ingest.builtin.topics import content_words
+from hitherto.ingest.derived.cues import cue, cue_names, listed
+from hitherto.ingest.extractor import Draft, Name
+from hitherto.ingest.view import GraphView
+
+_SUBJECT = Name(ASSISTANT, entity=ASSISTANT_ID)
+_LONGEST = 400
+_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|every time|each time|any ?time|before) (?=\w)([^,;]+)", re.I)
+_CLAUSE = re.compile(r"[,;:–—] ?| - | (?=and |but )")
+_NAME_WORDS = 5
+
+
+def as_procedure(draft: Draft, episode: Episode) -> Draft:
+    """A stated fact whose object is an instruction, which is no entity."""
+    if draft.subject.text != ASSISTANT or not draft.relation.startswith(PREFIX):
+        return draft
+    ends = json.loads(episode.content).get("ends", False)
+    return replace(draft, subject=_SUBJECT, object=None if ends else draft.text, ends=ends)
+
+
+def read_instructions(episodes: Sequence[Episode], view: GraphView) -> list[Draft]:
+    """Only a user's own words count: not a document's, a tool's or a quotation's."""
+    told = [
+        e for e in episodes if e.kind == "message" and e.role == "user" and cue("bidding").search(e.content)
+    ]
+    drafts: list[Draft] = []
+    for episode in told:
+        if not cue("pretence").search(episode.content):
+            for sentence in sentences(episode.content):
+                if not sentence.quoted and len(sentence.text) <= _LONGEST:
+                    drafts += _read(" ".join(sentence.text.split()), sentence.text, episode, view)
+    return drafts
+
+
+def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[Draft]:
+    draft = Draft(episode=episode.id, subject=_SUBJECT, relation="", object=None, text=text, quote=quote)
+    clauses = [_without("lead-in", clause) for clause in _CLAUSE.split(text.replace("’", "'"))]
+    if text.endswith("?") and not cue("polite").search(text):
+        return
+    if revoked := next((c for c in clauses if _is_revoking(c)), None):
+        yield from (
+            replace(draft, relation=name, ends=True) for name in _revoked(_without("revoking", revoked), view)
+        )
+    if order := next((c for c in clauses if c != revoked and _is_order(c, text)), None):
+        condition = _CONDITION.search(text)
+        when = condition[1].strip(" .!?") if condition else ""
+        if when and when in order and not order.startswith(condition[0] if condition else ""):
+            order = order[: order.index(when)]
+        relation = relation_for(_name(order, when))
+        attributes = {"when": when} if when else {}
+        yield replace(draft, relation=relation, object=text, cardinality="single", attributes=attributes)
+
+
+def _is_order(clause: str, sentence: str) -> bool:
+    """Whether it bids the assistant do something, and not just this once."""
+    bare = _without("lead-in", _without("standing", clause))
+    lasting = cue("standing").search(sentence) or cue("lasting deed").match(bare)
+    deed = cue("deed").match(bare) or cue("lasting deed").match(bare)
+    return bool(deed and lasting and len(bare.split()) > 1 and not cue("encouragement").search(bare))
+
+
+def _is_revoking(clause: str) -> bool:
+    return bool(cue("revoking").match(clause))
+
+
+def _revoked(words: str, view: GraphView) -> set[str]:
+    """The relations of the instructions that these words take back: the one most like them, if any is."""
+    with view.store.read(view.graph.id) as reader:
+        standing = {fact.relation: fact.text for fact in read_procedures(reader) if fact.valid_to is None}
+    said = _telling(words)
+    shares = {relation: len(said & _telling(text)) / max(len(said), 1) for relation, text in standing.items()}
+    best = max(shares, key=lambda relation: shares[relation], default="")
+    if best and shares[best] >= 0.5:
+        return {best}
+    # The instruction may be in the same batch, or arrive later.
+    deed = cue("deed").match(_as_order(words)) or cue_names("aspect", words)
+    return {relation_for(_name(words, ""))} if deed and said else set()
+
+
+def _name(order: str, when: str) -> str:
+    """Instructions about one aspect of an answer, under one condition, are versions of each other."""
+    aspect = next(iter(cue_names("aspect", order)), "") or " ".join(sorted(_telling(order))[:_NAME_WORDS])
+    condition = " ".join(sorted(_telling(when))[:_NAME_WORDS])
+    return " for ".join(filter(None, [aspect or name_id(order)[:8], condition]))
+
+
+def _telling(text: str) -> set[str]:
+    return content_words(text) - listed("instruction words")
+
+
+def _as_order(words: str) -> str:
+    first, _, rest = words.partition(" ")
+    return " ".join([*(content_words(first) or [first]), rest])
+
+
+def _without(name: str, clause: str) -> str:
+    clause = clause.strip()
+    while match := cue(name).match(clause):
+        clause = clause[match.end() :].lstrip(" ,")
+    return clause

@@ -1,0 +1,81 @@
+"""What a builder of digests is given, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hitherto.graph.digests import Sentence, with_sentences
+from hitherto.graph.ids import derive_id, vector_id
+from hitherto.graph.notes import read_note, read_project_note
+from hitherto.graph.records import Chore, Digest, DigestKind, Vector
+from hitherto.graph.rules import Rules
+from hitherto.graph.slots import read_rules
+from hitherto.graph.store import Reader, Store
+from hitherto.models.protocols import Embedder, Floats
+
+PROFILE = "profile"  # the note with a graph's own metadata
+INSTRUCTIONS = "summary instructions"
+
+
+@dataclass
+class Rebuild:
+    """What one chore comes to. It is stored whole, unless a source has changed meanwhile."""
+
+    chore: Chore
+    old: list[Digest]
+    new: list[Digest]
+    rest: Chore | None = None  # the part of a long chore that is left
+    then: list[Chore] = field(default_factory=list)
+    tally: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Desk:
+    """One graph, as of one revision."""
+
+    store: Store
+    reader: Reader
+    embedder: Embedder
+    now: datetime
+
+    @cached_property
+    def rules(self) -> Rules:
+        return read_rules(self.reader)
+
+    def vectors(self, owners: Sequence[str]) -> dict[str, Floats]:
+        """The stored vectors of those that have one, at unit length."""
+        ids = [vector_id(self.reader.graph.embedder, owner) for owner in owners]
+        rows = self.reader.rows(Vector, ["owner", "data"], id=ids)
+        found = {owner: np.frombuffer(data, np.int8).astype(np.float32) for owner, data in rows}
+        return {owner: unit(vector) for owner, vector in found.items()}
+
+    def digest(
+        self,
+        kind: DigestKind,
+        key: object,
+        sentences: Sequence[Sentence],
+        times: Sequence[datetime],
+        **more: Any,
+    ) -> Digest:
+        """`key` tells it from others of its kind, and is its subject unless another is given."""
+        fields: dict[str, Any] = {"subject": key, "began": min(times), "at": max(times)} | more
+        blank = Digest(id=digest_id(kind, key), kind=kind, sentences=(), recorded_at=self.now, **fields)
+        return with_sentences(blank, sentences)
+
+
+def digest_id(kind: DigestKind, key: object) -> str:
+    return derive_id("digest", kind, key)
+
+
+def unit(vector: Floats) -> Floats:
+    return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-9))
+
+
+def read_instructions(store: Store, reader: Reader) -> list[str]:
+    """What the user summary should cover: the graph's own wishes, or else its project's."""
+    own = read_note(reader, INSTRUCTIONS) or read_project_note(store, reader.graph.project, INSTRUCTIONS)
+    return list(own.values())
