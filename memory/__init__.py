@@ -17,6 +17,8 @@ from hitherto.ingest.ontology import Ontology
 from hitherto.memory import Memory
 from hitherto.outputs import Entity, Episode, Fact, History, Status
 from hitherto.retrieval.results import Context, Hit, Results
+from hitherto.summary_types import Procedure, Summary, Template, ThreadInfo, ThreadSummary
+from hitherto.threads import Thread
 
 __all__ = [
     "ConfigurationError",
@@ -36,8 +38,14 @@ __all__ = [
     "NotFound",
     "Ontology",
     "Overloaded",
+    "Procedure",
     "Results",
     "Status",
+    "Summary",
+    "Template",
+    "Thread",
+    "ThreadInfo",
+    "ThreadSummary",
     "Unauthorized",
     "Unavailable",
 ]

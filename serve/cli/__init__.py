@@ -28,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, ingest, query, serve, upkeep, evaluate, archive, erase, migrate, access, smoke):
+for module in (demo, ingest, query, fresh, serve, upkeep, evaluate, archive, erase, migrate, access, smoke):
     app.add_typer(module.commands)
 
 
