@@ -12,6 +12,7 @@ from hitherto.serve.cli import (
     demo,
     erase,
     evaluate,
+    fresh,
     ingest,
     migrate,
     query,
