@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from hitherto.graph.ids import fold_name
+from hitherto.graph.ids import fold_name, name_id
 from hitherto.graph.records import Entity
 from hitherto.ingest.extractor import Draft, Known, Name
 from hitherto.ingest.llm.likeness import Likeness
@@ -60,7 +60,7 @@ class EntityQuestions:
         if isinstance(meant, Entity):
             return replace(name, entity=meant.id)
         if isinstance(meant, Name):  # one that came earlier in the batch
-            return self._settled(replace(name, text=meant.text, aliases=(name.text, *name.aliases)), draft)
+            return replace(name, entity=self._settled(meant, draft).entity or name_id(meant.text))
         return name
 
     def _like_known(self, name: Name) -> list[Entity]:

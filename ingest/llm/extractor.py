@@ -1,9 +1,11 @@
 """The extractor that reads with a language model: one call for a batch, and at most one to settle it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from hitherto.graph.ids import derive_id
 from hitherto.graph.records import Episode
 from hitherto.ingest.extractor import Draft, Known, Name, Reading
 from hitherto.ingest.llm.calls import Caller, PieceReader
@@ -29,8 +31,14 @@ class LlmExtractor:
         self._embedder = embedder
         self._word_likeness = Likeness(embedder)  # relations and types recur from batch to batch
 
+    def version_in(self, known: Known) -> str:
+        """Another ontology makes another reading, which re-extraction must not pass over."""
+        declared = _ontology(known).model_dump(mode="json", exclude_defaults=True)
+        digest = derive_id(json.dumps(declared, sort_keys=True))[:8]
+        return f"{self.version}+{digest}" if declared else self.version
+
     def read(self, episodes: Sequence[Episode], known: Known) -> Reading:
-        ontology = Ontology.parse(known.note("ontology")).over(Ontology.parse(known.project_note("ontology")))
+        ontology = _ontology(known)
         vocabulary = Vocabulary(known.note(NOTE), ontology)
         caller = Caller(self._model, known)
         pieces = (piece for episode in episodes if is_readable(episode) for piece in cut(episode))
@@ -58,6 +66,10 @@ class LlmExtractor:
             decisions=vocabulary.decisions(episodes[-1].recorded_at),
             notes=vocabulary.notes(),
         )
+
+
+def _ontology(known: Known) -> Ontology:
+    return Ontology.parse(known.note("ontology")).over(Ontology.parse(known.project_note("ontology")))
 
 
 def _retype(draft: Draft, vocabulary: Vocabulary) -> Draft:

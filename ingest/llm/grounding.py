@@ -196,10 +196,12 @@ def _sentence(said: Said, source: set[str]) -> str:
     if any(word[0].isupper() and stem(word) not in _CALENDAR for word in missing):
         return ""
     worked_out = any(word.isdigit() or word[0].isupper() for word in missing)
+    # The first word has a capital whether or not it is a name, so one that is not given is only in doubt.
+    doubtful = any(stem(word) not in source and word.lower() not in FILLERS for word in parts[:1])
     names_both = all(
         stems(name) & stems(said.sentence) for name in (said.subject, said.object) if stems(name)
     )
-    if parts and names_both and not worked_out and len(said.sentence) < LONGEST_SENTENCE:
+    if parts and names_both and not (worked_out or doubtful) and len(said.sentence) < LONGEST_SENTENCE:
         return said.sentence
     over = "no longer " if said.state == "stopped" else ""
     return f"{said.subject} {over}{said.relation.replace('_', ' ').lower()} {said.object}".strip() + "."

@@ -16,7 +16,7 @@ def open_graph(tmp_path, clock):
 def old(open_graph):
     graph = open_graph(TableExtractor())
     graph.add_episodes({"id": f"e{n}", "content": f"Mia | likes | thing{n}"} for n in range(4))
-    graph.add_facts([{"subject": "Mia", "relation": "owns", "object": "a kiln"}])
+    graph.add_facts([{"subject": "Mia", "relation": "fires", "object": "a kiln"}])
     return graph
 
 
@@ -29,7 +29,7 @@ def test_the_new_reading_replaces_the_old_which_stays_in_the_past(old, open_grap
     before, then = true_at(old), clock()
     graph = open_graph(better)
     assert graph.reextract() == 4
-    assert sorted(fact.relation for fact in graph.facts()) == ["enjoys"] * 4 + ["owns"]
+    assert sorted(fact.relation for fact in graph.facts()) == ["enjoys"] * 4 + ["fires"]
     assert graph.search("thing2", limit=1).hits[0].text == "Mia enjoys thing2."
     assert graph.search("thing2", limit=1, known_at=then).hits[0].text == "Mia likes thing2."
     assert true_at(graph, known_at=then) == before
@@ -43,12 +43,11 @@ def test_it_resumes_where_it_stopped_and_search_answers_meanwhile(old, open_grap
     better.before = stop_at_the_second_batch
     with pytest.raises(Unavailable):
         open_graph(better).reextract()
-    assert sorted(hit.relation for hit in old.search("thing").hits) == ["enjoys"] * 2 + ["likes"] * 2 + [
-        "owns"
-    ]
+    relations = sorted(hit.relation for hit in old.search("thing").hits)
+    assert relations == ["enjoys", "enjoys", "fires", "likes", "likes"]
 
     graph = open_graph(better)
-    graph.reextract()
+    assert graph.reextract() == 2
     assert better.batches == [["e0", "e1"], ["e2", "e3"], ["e2", "e3"]]
     assert (graph.status().pending, graph.reextract()) == (0, 0)
 

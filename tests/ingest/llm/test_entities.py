@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hitherto import Conflict
 from support.scripted_llm import claim, message, reader
 
 
@@ -50,6 +51,32 @@ def test_an_exact_name_needs_neither_vectors_nor_the_model(open_memory, llm):
 def test_a_like_name_is_the_same_entity_if_the_model_agrees(graph, llm, names, together):
     tell(graph, llm, names, agree, together)
     assert [{entity.name, *entity.aliases} for entity in graph.entities()] == [set(names)]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("leaving", ["Talitha", "Talitha Moss"])
+def test_the_models_merge_can_be_undone_and_stays_undone(open_memory, llm, clock, leaving, together):
+    graph, names = open_memory(clock=clock).graph("test"), ["Talitha", "Talitha Moss"]
+    tell(graph, llm, names, agree, together)
+    then = clock()
+    assert graph.unmerge(leaving).undone_at
+    assert subjects(graph) == names
+    assert [(entity.name, entity.aliases) for entity in graph.entities()] == [(name, []) for name in names]
+    assert [(hit.subject, hit.object) for hit in graph.search("skis", limit=1).hits] == [("Talitha", "skis")]
+    assert len({fact.subject for fact in graph.facts(known_at=then)}) == 1
+    with pytest.raises(Conflict):
+        graph.unmerge(leaving)
+
+    graph = open_memory(llm_model="another").graph("test")
+    assert graph.reextract() == 2
+    assert subjects(graph) == names
+
+
+def test_a_retraction_outlives_an_unmerge(graph, llm):
+    tell(graph, llm, ["Talitha Moss", "Talitha"], agree)
+    graph.retract(next(fact.id for fact in graph.facts() if fact.object == "tent"))
+    graph.unmerge("Talitha")
+    assert [hit.object for hit in graph.search("tent").hits] == ["skis"]
 
 
 @pytest.mark.parametrize("together", [True, False])

@@ -46,6 +46,7 @@ def test_the_example_in_the_instructions_is_never_remembered(graph, llm):
         {"subject": "the user"},
         {"sentence": "I work at Fennick Mill"},
         {"sentence": "Edda has worked at Fennick Mill since 2019."},
+        {"sentence": "Lusk says that Edda works at Fennick Mill."},
     ],
 )
 def test_a_loosely_worded_claim_is_put_right(graph, llm, loose):
@@ -126,7 +127,8 @@ def test_instructions_are_the_same_for_every_graph_and_batch(open_memory, llm):
     assert other.data == first.data
 
 
-def test_a_nested_attribute_round_trips_and_an_echoed_schema_is_refused(graph, llm):
+def test_a_nested_attribute_round_trips_and_an_echoed_schema_is_refused(replica, llm):
+    graph = replica(llm_url=llm.url, llm_model="scripted").graph("test")
     engine = {"kw": 90, "services": [{"year": 2021}]}
     attributes = {"engine": engine, "vessel": {"type": "string", "title": "Vessel"}}
     llm.script = reader(

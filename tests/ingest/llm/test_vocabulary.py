@@ -143,3 +143,17 @@ def test_a_graphs_instructions_add_to_its_projects_ontology(open_memory, llm, na
     tell(memory.graph(name), "Hello")
     assert "SKIPPERS" in llm.requests[0].instructions
     assert ("Ignore the weather." in llm.requests[0].instructions) == instructed
+
+
+@pytest.mark.parametrize("scope", ["graph", "project"])
+def test_reextraction_applies_a_new_ontology_once_and_keeps_the_past(open_memory, llm, clock, scope):
+    llm.script, memory = reader(*CLAIMS), open_memory(clock=clock)
+    graph = memory.graph("test")
+    tell(graph, TEXT)
+    then = clock()
+    assert graph.reextract() == 0
+
+    (graph if scope == "graph" else memory).set_ontology(BOATS | {"strict": True})
+    assert (graph.reextract(), graph.reextract()) == (1, 0)
+    assert current(graph) == [("skippers", "Tern")]
+    assert sorted(fact.object for fact in graph.facts(known_at=then)) == ["Tern", "plums"]
