@@ -6,6 +6,8 @@ relation and object, so the timeline function needs to know nothing of cues.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from heapq import nlargest
+from itertools import groupby, islice
 
 from hitherto.graph.ids import derive_id
 from hitherto.graph.records import Claim, Fact
@@ -16,6 +18,7 @@ from hitherto.ingest.cues import CueMatcher
 from hitherto.ingest.view import GraphView
 
 _CANDIDATES = 30
+_CUES_AN_EPISODE = 40  # each costs two searches, and a long document may have thousands
 # How many stored cues an episode that arrives late is compared with, and how many are matched afresh.
 _LATER_CUES = 500
 _REMATCHED = 20
@@ -30,6 +33,7 @@ class Linker:
         self._matcher = matcher
         self._findings = findings
         self._fresh = [claim for claim in findings.claims if _lasts(claim)]
+        self._words = {claim.id: telling_words(claim.text) for claim in self._fresh}
         self._hidden = [replace(claim, withdrawn_at=claim.recorded_at) for claim in replaced]
         self._episodes = {claim.episode for claim in (*findings.claims, *replaced)}
         self._arrival = {claim.id: index for index, claim in enumerate(findings.claims)}
@@ -43,6 +47,7 @@ class Linker:
                 self._add(claim, [fact])
         settled = {claim.id for claim, _ in self._findings.sure_endings}
         cues = [claim for claim in self._findings.claims if claim.cue and claim.id not in settled]
+        cues = [c for _, own in groupby(cues, lambda c: c.episode) for c in islice(own, _CUES_AN_EPISODE)]
         for claim in sorted([*cues, *self._later_cues()], key=lambda claim: claim.said_at):
             if not rules.retraction(claim):
                 self._match(claim)
@@ -57,7 +62,7 @@ class Linker:
             found = reader.find(Claim, order="said_at", limit=_LATER_CUES, said_at=since, cue=Between(" "))
         later = [c for c in found if c.withdrawn_at is None and c.episode not in self._episodes]
         later = [claim for claim in later if claim.said_at > since.low]
-        words = telling_words(" ".join(claim.text for claim in self._fresh)) if later else set()
+        words = set().union(*self._words.values())
         return sorted(later, key=lambda c: -len(words & telling_words(f"{c.cue} {c.text}")))[:_REMATCHED]
 
     def _match(self, claim: Claim) -> None:
@@ -65,8 +70,9 @@ class Linker:
         hidden = [replace(link, withdrawn_at=link.recorded_at) for link in old]
         candidates = self._candidates(claim, hidden)
         chosen = self._matcher.choose(claim, candidates) if candidates else []
-        # What its own slot ends needs no link.
-        wanted = self._add(claim, [fact for fact in chosen if fact.ended_by != claim.id], {c.id for c in old})
+        # What has ended by then, in its own slot or by the same episode, needs no link.
+        lasting = [fact for fact in chosen if fact.valid_to is None or fact.valid_to > claim.valid_from]
+        wanted = self._add(claim, [f for f in lasting if f.ended_by != claim.id], {c.id for c in old})
         self._findings.withdrawn += [link for link in old if link.id not in wanted]
         self._hidden += [link for link in hidden if link.id not in wanted]
 
@@ -77,14 +83,19 @@ class Linker:
     def _candidates(self, claim: Claim, hidden: Sequence[Claim]) -> list[Fact]:
         queries = (claim.text, f"{claim.subject} {claim.cue}")
         similar = [found for query in queries for found in self._view.similar_claims(query, _CANDIDATES)]
-        seeds = [
-            other for other in (*similar, *self._fresh) if _lasts(other) and self._precedes(other, claim)
-        ]
+        fresh = (other for other in self._fresh if self._precedes(other, claim))
+        words = telling_words(f"{claim.text} {claim.cue}")
+        seeds = [other for other in similar if _lasts(other) and self._precedes(other, claim)]
+        seeds += nlargest(2 * _CANDIDATES, fresh, key=lambda other: len(words & self._words[other.id]))
+        if not seeds:
+            return []
         unsaved = [*self._hidden, *hidden, *self._findings.claims]
         with self._view.store.read(self._view.graph.id) as reader:
             facts = facts_around(reader, seeds, unsaved=unsaved)
         ids = {seed.id for seed in seeds}
-        return [fact for fact in facts if ids.intersection(fact.claims) and _could_end(claim, fact)]
+        # What another claim of the episode ended stays in view, or this one would look for a second best.
+        kin = {claim.id, *(c.id for c in self._findings.claims if c.episode == claim.episode)}
+        return [fact for fact in facts if ids.intersection(fact.claims) and _could_end(claim, fact, kin)]
 
     def _precedes(self, other: Claim, claim: Claim) -> bool:
         first, second = ((c.said_at, self._arrival.get(c.id, -1)) for c in (other, claim))
@@ -113,8 +124,8 @@ def _lasts(claim: Claim) -> bool:
     return not claim.ends and claim.cardinality != "event"
 
 
-def _could_end(claim: Claim, fact: Fact) -> bool:
-    still_open = fact.valid_to is None or fact.valid_to > claim.valid_from or fact.ended_by == claim.id
+def _could_end(claim: Claim, fact: Fact, kin: set[str]) -> bool:
+    still_open = fact.valid_to is None or fact.valid_to > claim.valid_from or fact.ended_by in kin
     return (
         still_open and claim.id not in fact.claims and fact.valid_from <= max(claim.valid_from, claim.said_at)
     )

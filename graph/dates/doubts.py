@@ -79,7 +79,7 @@ def _is_expected(period: Period, phrase: str, words: list[str], lead: str, after
         return bool(lead) or "Ma" in phrase
     if period.role or (len(words) == 2 and UNITS.get(last, "weekend") != "weekend" and words[0] == "the"):
         return False  # "in two days" in the past tense; "the year" without "the end of"
-    if not lead:
+    if not lead or last == "quarter":  # a game has a fourth quarter too
         return False
     if last.isdigit():
         plural = after.endswith("s") and len(after) > 4

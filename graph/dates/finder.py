@@ -47,6 +47,7 @@ _AFTER = re.compile(r"[ -]?('?[\w']+)")
 _CLUES = frozenset(
     (*MONTHS, *WEEKDAYS, *SEASONS, *UNITS, *relative.DAY_WORDS, *(name.split()[0] for name in HOLIDAYS))
 ) - {"new"} | {"morning", "afternoon", "arvo", "evening", "nite", "lunchtime", "valentine"}
+_CLUES |= {f"{season}s" for season in SEASONS}
 _CLUES |= {word for word in NUMBERS if word.endswith(("st", "nd", "rd", "th"))}
 _REACH = 10
 _OPENERS = (_CLUES | NUMBERS.keys()) | frozenset(

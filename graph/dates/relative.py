@@ -6,11 +6,12 @@ from datetime import timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from hitherto.graph.dates.periods import Period, calendar_unit, days, midnight
+from hitherto.graph.dates.periods import Period, calendar_unit, days, midnight, months, recurrence
 from hitherto.graph.dates.phrases import Setting, rule
 from hitherto.graph.dates.words import (
     AMOUNT,
     PART_OF_DAY,
+    SEASONS,
     SHORT_UNITS,
     UNIT,
     UNITS,
@@ -105,6 +106,15 @@ def _ago(match: re.Match[str], setting: Setting) -> Period:
     return _away(setting, length if match["ahead"] else -length, "day" if "today" in match[0] else precision)
 
 
+@rule(rf"(?P<amount>{AMOUNT}) (?P<season>{any_of(SEASONS)})s? (?:ago|back)")
+def _seasons_ago(match: re.Match[str], setting: Setting) -> Period:
+    def season(year: int) -> Period:
+        return months(setting.anchor, year, SEASONS[match["season"]], 3, "season")
+
+    last = recurrence(season, setting.anchor, "last")
+    return season(last.earliest.year + 1 - int(number(match["amount"])))
+
+
 @rule(rf"in {_ABOUT}{_LENGTH}(?P<time>(?:'s?)? time)?")
 def _ahead(match: re.Match[str], setting: Setting) -> Period:
     # In the past tense this is how long something took: "I read it in two days".
@@ -183,5 +193,5 @@ def _weekday(match: re.Match[str], setting: Setting) -> Period:
 
 RULES = (
     _named_day, _part_of_day, _two_days_off, _ago, _ahead, _duration, _duration_so_far, _past_unit,
-    _calendar, _the_unit, _this_time, _weekday,
+    _calendar, _the_unit, _this_time, _weekday, _seasons_ago,
 )  # fmt: skip

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hitherto.ingest.builtin.cast import entity, label, value
 from hitherto.ingest.builtin.grammar.phrases import Phrase, is_companion, noun_phrases
-from hitherto.ingest.builtin.grammar.tokens import spell
+from hitherto.ingest.builtin.grammar.tokens import Token, spell
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.builtin.triples import Scene, Triple, slot
@@ -15,7 +15,7 @@ def contact(scene: Scene) -> list[Triple]:
     """An email address or a phone number tells its own relation."""
     clause = scene.clause
     found = [t.text for t in clause.rest if t.tag == "contact" and not t.text.startswith("http")]
-    if not found or clause.actor and (clause.actor.owner or clause.actor.name):
+    if not found or not scene.cast.in_chat or clause.actor and (clause.actor.owner or clause.actor.name):
         return []
     if not (clause.wording & {"me", "my", "i", "us", "new"} or scene.hints("instead")):
         return []
@@ -33,14 +33,33 @@ def stated(scene: Scene) -> list[Triple]:
     left, right = noun_phrases(clause.subject), clause.phrases
     if not left or not right or (verb.lemma in {"call", "name", "set"} and not verb.passive):
         return []
-    if _is_name(left[0]) and not right[0].preposition and right[0].noun and right[0].definite:
-        return _attribute(scene, right, left[0])
+    if not right[0].preposition and right[0].noun and right[0].definite:
+        person = scene.cast.antecedent(left[0].pronoun)
+        if person and person.named and is_companion(right[0].head):
+            return _attribute(scene, right, Phrase((Token(person.name.text, tag="name"),)))
+        if _is_name(left[0]):
+            return _attribute(scene, right, left[0])
     about_someone = is_companion(left[0].head) and (right[0].preposition or not _is_name(right[0]))
     if left[0].noun is None or about_someone or left[0].core[-1].tag == "number":
         return []
     given = right[0].name or right[0].number or right[0].core[-1].tag == "contact"
-    usual = known_relation(label(left[0]).lower())[1] == "single" and clause.after("") is right[0]
+    given = given and clause.rest.index(right[0].tokens[0]) <= 3 and clause.rest[0].tag != "to"
+    usual = known_relation(label(left[0]).lower())[1] == "single" and clause.after("", "by") is right[0]
+    usual = usual and left[0].head not in words("nouns", "vague") - {"job"} and left[0].owner is not None
     return _attribute(scene, left, right[0]) if given or usual else []
+
+
+def listed(scene: Scene) -> list[Triple]:
+    """A line of a document such as "Owner: Dana Wolfe"."""
+    clause, phrases = scene.clause, scene.clause.phrases
+    if clause.verb or scene.cast.in_chat or not scene.cast.topic or len(phrases) != 2:
+        return []
+    colon = clause.rest[len(phrases[0].tokens) :][:1]
+    if spell(colon) != ":" or phrases[0].number or not (phrases[1].name or phrases[1].number):
+        return []
+    told = spell(clause.rest[len(phrases[0].tokens) + 1 :])
+    text = f"The {phrases[0].text.lower()} of {scene.cast.topic.text} is {told}."
+    return [replace(triple, text=text) for triple in _attribute(scene, phrases[:1], phrases[1])]
 
 
 def changed(scene: Scene) -> list[Triple]:
@@ -89,11 +108,9 @@ def _attribute(scene: Scene, phrases: list[Phrase], given: Phrase) -> list[Tripl
     owner, qualifier = _owner(scene, phrases)
     if owner is None:
         return []
-    relation = (
-        label(attribute).lower().removesuffix(noun.word) + noun.lemma
-        if attribute.core[-1] is noun
-        else label(attribute).lower()
-    )
+    relation = label(attribute).lower()
+    if attribute.core[-1] is noun:
+        relation = relation.removesuffix(noun.word) + noun.lemma
     held = entity(given.name.text) if given.name and not given.number else _amount(scene, given)
     if noun.lemma == "name" and (named := _naming(scene, attribute, held)):
         return named
@@ -126,7 +143,7 @@ def _owner(scene: Scene, phrases: list[Phrase]) -> tuple[Name | None, str]:
         return cast.refer(of), ""
     if attribute.determiner not in {"the", ""}:
         return None, ""
-    return cast.default_owner, f"{of.preposition} {label(of).lower()}" if of else ""
+    return cast.speaker, f"{of.preposition} {label(of).lower()}" if of else ""
 
 
 def _amount(scene: Scene, given: Phrase) -> Name | str:

@@ -1,5 +1,6 @@
 """Who and what a passage speaks of, so that "she", "it" and "my sister" can be given names."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from hitherto.ingest.extractor import Name
 FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours", "ourselves"})
 GENDERS = {"he": "men", "him": "men", "his": "men", "she": "women", "her": "women"}
 _REMEMBERED = 12
+_VERSION = re.compile(r" v?\d+(?:\.\d+)+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,16 +33,16 @@ class Cast:
     def __init__(self, speaker: Name | None, earlier: Callable[[], Iterable[Person]] = tuple) -> None:
         """`earlier` gives the people of the turns before, latest last. It is called only for a pronoun."""
         self.in_chat = speaker is not None
-        self.speaker = speaker or Name("The author")
+        self._speaker = speaker
         self.people: deque[Person] = deque(maxlen=_REMEMBERED)
         self.thing: Phrase | None = None  # what "it" would mean
         self.topic: Name | None = None  # the first thing named
         self._earlier = earlier
 
     @property
-    def default_owner(self) -> Name:
-        """Whose "the budget" is: the speaker's, or in a document that of the thing that it is about."""
-        return self.speaker if self.in_chat else self.topic or self.speaker
+    def speaker(self) -> Name:
+        """Who "we" are, and whose "the budget" is. A document speaks for the thing that it is about."""
+        return self._speaker or self.topic or Name("The author")
 
     def refer(self, phrase: Phrase) -> Name | None:
         """The entity that a phrase stands for; None if that is unknown, or if it is nothing in particular."""
@@ -80,7 +82,8 @@ class Cast:
         if name and (name.start > noun.start or phrase.tokens[0] is name) and phrase.core[-1] is name:
             kind = "animal" if noun.lemma in words("nouns", "animals") else "person"
             return Person(entity(name.text, kind), gender, role, owner)
-        whose = owner or (self.speaker if phrase.determiner in {"a", "an"} else None)
+        own = phrase.determiner in {"a", "an"} or (self.in_chat and gender and len(phrase.tokens) == 1)
+        whose = owner or (self.speaker if own else None)
         return Person(Name(f"{whose.text}'s {role}"), gender, role, whose, named=False) if whose else None
 
     def meet(self, clause: Clause) -> None:
@@ -89,17 +92,25 @@ class Cast:
         for phrase in phrases:
             if person := self.person(phrase) or self._named(phrase, clause):
                 self._add(person, clause)
-            self.topic = self.topic or (entity(phrase.name.text) if phrase.name else None)
+        first = next((p for p in (phrases[:1] if clause.verb else phrases) if p.name), None)
+        if self.topic is None and first and first.name and not (clause.verb and first.preposition):
+            self.topic = entity(_VERSION.sub("", first.name.text))
+        if clause.actor and clause.actor.pronoun == "it":
+            return
         things = [p for p in phrases if not p.pronoun and not p.preposition and not is_companion(p.head)]
         things = [p for p in things if p.name or p.head not in words("nouns", "vague")]
-        if things and (clause.verb or len(clause.rest) > 1):
+        if things and (clause.verb or len(clause.rest) > 1 or not self.in_chat):
             self.thing = things[0]
+        elif clause.verb and self.in_chat:
+            self.thing = None
 
     def _named(self, phrase: Phrase, clause: Clause) -> Person | None:
         """A bare name may be a person's, unless it is a place or the hearer's."""
         if phrase.name is None or len(phrase.tokens) > 1 or phrase.name.title:
             return None
-        if phrase.preposition not in {"", "with", "from", "by", "for"} or not clause.verb:
+        if phrase.preposition not in {"", "with", "from", "by", "for"}:
+            return None
+        if not clause.verb and " " not in phrase.name.text:
             return None
         title = phrase.name.word.split()[0]
         gender = next((kind for kind in ("women", "men") if title in words("nouns", kind)), "")

@@ -33,7 +33,7 @@ def endings(scene: Scene) -> list[Ending]:
     clause, verb = scene.clause, scene.clause.verb
     if verb is None:
         return _fragment(scene)
-    if verb.negated or verb.phase or not _is_accomplished(clause):
+    if verb.negated or verb.phase or clause.verb_is("end nothing") or not _is_accomplished(clause):
         return []
     return _of_couple(scene) or _of_object(scene) or _of_subject(scene)
 
@@ -73,11 +73,10 @@ def _is_accomplished(clause: Clause) -> bool:
 def _fragment(scene: Scene) -> list[Ending]:
     clause = scene.clause
     said = [token for token in clause.rest if token.tag not in {"filler", "date"}]
-    opening = spell(said[:2]).lower()
-    if opening in {"no more", "no longer", "goodbye to", "done with", "finished with"} and said[2:]:
-        return [Ending(scene.subject, "end", _words(said[2:]))]
-    if "last day" in clause.wording and not clause.wording & {"of the", "of my"}:
-        return [Ending(scene.subject, "quit", _words(clause.rest[-1:]) if clause.after("at") else "job")]
+    size = 1 if said and said[0].word == "no longer" else 2
+    opening = spell(said[:size]).lower()
+    if opening in {"no more", "no longer", "done with", "finished with"} and 0 < len(said) - size < 5:
+        return [Ending(scene.subject, "end", _words(said[size:]))]
     return []
 
 
@@ -186,10 +185,9 @@ def _of_subject(scene: Scene) -> list[Ending]:
     assert verb is not None
     if scene.personal and (left := _by_default(scene)) and verb.passive:
         return left
-    if verb.lemma == "be" and "my last day" in clause.wording:
-        return [
-            Ending(scene.cast.speaker, "quit", place.text if (place := clause.after("at", "with")) else "job")
-        ]
+    if clause.actor and clause.actor.owner and (what := pairs("nouns", "partings").get(clause.actor.head)):
+        whose = scene.cast.refer(clause.actor.owner)
+        return [Ending(whose, "end", what)] if whose and (verb.done or "final" in clause.wording) else []
     if verb.lemma == "be" and clause.rest and (state := pairs("verbs", "free of").get(_last_word(clause))):
         return [Ending(scene.subject, "end", state)]
     passive = (clause.verb_is("end") or clause.verb_is("may end")) if verb.passive else ""

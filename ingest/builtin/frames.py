@@ -75,11 +75,12 @@ def framed(scene: Scene) -> list[Triple]:
         return []
     found = []
     for phrase in filter(None, map(clause.after, dict.fromkeys(p.preposition for p in clause.phrases[:3]))):
-        frame = f"{verb.lemma} {phrase.preposition}".strip()
+        frame = f"{'commute' if 'to work by' in clause.wording else verb.lemma} {phrase.preposition}".strip()
         kind, _, relation = headings("frames").get(frame, "").partition(": ")
+        person = scene.cast.antecedent(phrase.pronoun) if kind == "name" else None
         if (
             kind
-            and (held := _held(kind, phrase, frame))
+            and (held := person.name if person and person.named else _held(kind, phrase, frame))
             and (relation := _settle(scene, frame, relation, phrase))
         ):
             found.append(slot(scene.subject, relation, held))
@@ -119,7 +120,7 @@ def _settle(scene: Scene, frame: str, relation: str, phrase: Phrase) -> str:
     named = topics(phrase.text)
     if frame != "move to" and ("member of" in named or phrase.determiner == "the" or phrase.noun):
         return "member of" if frame != "start at" else ""
-    hinted = _places(named, phrase) or _places(topics(scene.context), phrase)
+    hinted = _places(named, phrase) or _places(scene.topics, phrase)
     if frame == "move to" and "lives in" in hinted or not hinted:
         return relation
     return relation if frame == "move to" and hinted[0] in {"works at", "studies at", "drives"} else hinted[0]
@@ -171,7 +172,7 @@ def placed(scene: Scene) -> list[Triple]:
             continue
         if phrase.noun and phrase.head not in words("grammar", "empty") and not topics(phrase.head):
             continue
-        nearby = topics(f"{scene.context} {phrase.text}") if changes or _is_lodged(scene, phrase) else set()
+        nearby = scene.topics | topics(phrase.text) if changes or _is_lodged(scene, phrase) else set()
         hinted = _places(own, phrase) if changes or _holds_job(scene) else []
         if relation := next(iter(hinted or _places(nearby, phrase)), ""):
             return [slot(scene.subject, known_relation(relation)[0], entity(phrase.name.text))]

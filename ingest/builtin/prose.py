@@ -13,7 +13,7 @@ from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.sentences import Sentence
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.statements import draft, drafts
-from hitherto.ingest.builtin.timing import When, settle_dates
+from hitherto.ingest.builtin.timing import When, settle_dates, share_dates
 from hitherto.ingest.builtin.triples import Scene
 from hitherto.ingest.extractor import Draft, Name
 
@@ -22,13 +22,18 @@ _NEARBY = 4  # clauses on either side
 
 def read_prose(passage: Iterable[Sentence], episode: Episode, cast: Cast, asked: str = "") -> list[Draft]:
     clauses = [clause for sentence in passage for clause in parse(sentence, episode.local_time)]
-    clauses = _in_earnest(clauses)
+    clauses = _in_earnest(clauses) if cast.in_chat else clauses
     for clause in clauses:
         settle_dates(clause, episode.local_time)
+    share_dates(clauses, episode.local_time)
     found: list[Draft] = []
     for place, clause in enumerate(clauses):
         nearby = clauses[max(0, place - _NEARBY) : place + _NEARBY + 1]
-        voice = _quoted_voice(clauses[:place][-_NEARBY * 2 :], cast) if clause.sentence.quoted else cast
+        voice = (
+            _quoted_voice(clauses[max(0, place - 2 * _NEARBY) : place], cast)
+            if clause.sentence.quoted
+            else cast
+        )
         if voice is None:
             continue
         subject = _subject(clause, voice) if clause.real else None
@@ -71,17 +76,22 @@ def _subject(clause: Clause, cast: Cast) -> Name | None:
     actor = clause.actor
     if actor is None:
         has_contact = any(token.tag == "contact" for token in clause.rest)
-        return cast.default_owner if clause.verb is None or has_contact else None
+        return cast.speaker if clause.verb is None or has_contact else None
     if clause.understood:
-        return cast.speaker if cast.in_chat else None
-    if any(phrase.pronoun in {"i", "me"} for phrase in noun_phrases(clause.subject)):
+        return cast.speaker if cast.in_chat or (cast.topic and clause.verb and clause.verb.done) else None
+    if any(
+        phrase.pronoun in {"i", "me"} and not phrase.preposition for phrase in noun_phrases(clause.subject)
+    ):
+        return cast.speaker
+    if clause.says("to me") and any(token.tag == "contact" for token in clause.rest):
         return cast.speaker
     if name := cast.refer(actor):
         return name
     # Chat drops the "my" of "rent is 900 now".
     given = any(token.tag in {"name", "number", "contact"} for token in clause.rest)
-    bare = not actor.determiner and not actor.pronoun and actor.noun is not None and not actor.noun.plural
-    return Name(actor.text) if given and (bare or any(t.tag == "contact" for t in clause.rest)) else None
+    bare = actor.determiner in {"", "all"} and not actor.pronoun and actor.noun is not None
+    over = clause.verb_is("cease") or (clause.verb and clause.verb.passive and clause.verb_is("end"))
+    return Name(actor.text) if bare and (given or over or "gone" in clause.wording) else None
 
 
 def _introductions(clause: Clause, cast: Cast, episode: Episode, stated: list[Draft]) -> Iterator[Draft]:

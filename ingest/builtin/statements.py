@@ -6,11 +6,12 @@ from datetime import datetime
 from hitherto.graph.dates import DateSpan
 from hitherto.graph.records import Episode
 from hitherto.ingest.builtin import attributes, frames
+from hitherto.ingest.builtin.change import coexists, cue
 from hitherto.ingest.builtin.endings import Ending, endings, is_denial, replaced
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.lists import split_list
 from hitherto.ingest.builtin.grammar.tokens import spell
-from hitherto.ingest.builtin.timing import Aspect, When, aspect, first_date, is_brief, when
+from hitherto.ingest.builtin.timing import Aspect, When, aspect, first_date, when
 from hitherto.ingest.builtin.triples import Scene, Triple, plain
 from hitherto.ingest.builtin.wording import sentence
 from hitherto.ingest.builtin.worth import is_worth_keeping
@@ -18,7 +19,8 @@ from hitherto.ingest.extractor import Draft
 
 # The first rule that fits decides.
 _RULES = (
-    attributes.contact, attributes.stated, frames.labelled, attributes.changed, frames.framed, frames.described,
+    attributes.contact, attributes.stated, attributes.listed,
+    frames.labelled, attributes.changed, frames.framed, frames.described,
     frames.placed,
 )  # fmt: skip
 _LONGEST_QUOTE = 300
@@ -26,7 +28,8 @@ _LONGEST_QUOTE = 300
 
 def drafts(scene: Scene, episode: Episode) -> list[Draft]:
     whole = _Statement(scene, episode)
-    if (whole.triples or whole.kind in {"event", "plan"}) and not whole.is_ending:
+    one = any(triple.cardinality == "single" for triple in whole.triples)
+    if (one or whole.kind in {"event", "plan"}) and not whole.is_ending:
         return whole.drafts()
     parts = [_Statement(replace(scene, clause=clause), episode) for clause in split_list(scene.clause)]
     return [draft for part in parts for draft in part.drafts()]
@@ -70,48 +73,31 @@ class _Statement:
         span = first_date(self.clause)
         if self.kind == "plan" and span and (self.triples or self.clause.verb_is("replace")):
             self.kind = "change"
-        if self.kind == "event" and self.triples and self._is_news():
+        if self.kind == "event" and self._is_news():
             self.kind = "change"
         found = [self._assertion(triple) for triple in self.triples or [plain(self.scene)]]
         olds = replaced(self.scene) if self.kind in {"state", "change"} else []
         return [*found, *map(self._ending, olds), *self._bygone()]
 
     def _is_news(self) -> bool:
-        """As in "today was my first day at Acme"."""
-        return bool(self.clause.wording & {"first day", "first week", "now"}) and not self.clause.says(
-            "long ago"
-        )
+        """As in "crawled back to Scrivet" and "went for the blue one instead"."""
+        valued = any(token.tag in {"name", "number"} for token in self.clause.rest)
+        told = self.clause.wording & {"now", "back to", "instead", "from now on"}
+        return bool(told and valued) and not self.clause.says("long ago")
 
     def _assertion(self, triple: Triple) -> Draft:
-        time = when(self.kind, self._date(), self.said)
+        span = self._date()
+        borrowed = self.kind == "state" and span is not first_date(self.clause)
+        time = when("change" if borrowed else self.kind, span, self.said)
         if self.kind in {"event", "plan"} or (self.kind == "period" and time.valid_to is None):
             return self._draft(self._event(triple), time)
-        if self.kind == "period" or self._coexists():
+        if self.kind == "period" or coexists(self.scene):
             return self._draft(replace(triple, cardinality="many"), time)
-        return replace(self._draft(triple, time), cue=self._cue(triple))
+        return replace(self._draft(triple, time), cue=cue(self.scene, triple))
 
     def _event(self, triple: Triple) -> Triple:
         """An event is kept out of the slots that hold states."""
         return replace(plain(self.scene) if self.triples else triple, cardinality="event")
-
-    def _coexists(self) -> bool:
-        clause = self.clause
-        if clause.wording & {"instead", "from now on", "no longer"} or clause.verb_is("replace"):
-            return clause.says("briefly")
-        settled = (
-            clause.verb is not None and clause.verb.lemma in {"live", "work"} and not clause.verb.progressive
-        )
-        hinted = not settled and self.scene.hints("briefly") and not self.scene.hints("instead")
-        return clause.says("also") or clause.says("briefly") or is_brief(clause) or hinted
-
-    def _cue(self, triple: Triple) -> str:
-        """The words that may tell what this replaces, if it seems to replace anything."""
-        clause = self.clause
-        counted = any(token.tag == "number" for token in clause.rest) and clause.verb and not clause.verb.done
-        signalled = clause.says("now") or clause.verb_is("replace") or self.scene.hints("instead")
-        if not (signalled or counted or triple.cardinality == "single" or clause.verb and clause.verb.phase):
-            return ""
-        return " ".join(self.scene.context.split()[:60]) or triple.relation
 
     def _denial(self) -> list[Draft]:
         clause, verb = self.clause, self.clause.verb
@@ -127,13 +113,9 @@ class _Statement:
         stated = plain(replace(self.scene, clause=replace(clause, verb=positive)))
         triple = self.triples[0] if self.triples else stated
         ending = self._draft(triple, when("change", self._date(), self.said))
-        told = [
-            t
-            for t in clause.rest
-            if t.tag not in {"adverb", "date"} and t.word not in {"any", "more", "no", "longer"}
-        ]
-        cue = spell([*([] if self.scene.personal else clause.subject), verb.main, *told])
-        ending = replace(ending, ends=True, cue=cue, object=triple.object if told else None)
+        told = [t for t in clause.rest if t.tag not in {"adverb", "date", "filler"}]
+        over = spell([*([] if self.scene.personal else clause.subject), verb.main, *told])
+        ending = replace(ending, ends=True, cue=over, object=triple.object if told else None)
         return [ending, *self._record(replace(stated, relation=f"no longer {stated.relation}"))]
 
     def _endings(self) -> list[Draft]:

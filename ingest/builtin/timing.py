@@ -1,14 +1,15 @@
 """When a clause holds, from its tense and its dates."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Literal
 
 from hitherto.graph.dates import DateSpan, find_dates
 from hitherto.graph.records import Precision
 from hitherto.ingest.builtin.grammar.clauses import Clause
-from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.grammar.tokens import Token, spell
 from hitherto.ingest.builtin.wording import date_words
 
 # state: it is so. change: it has become so, or will on a given date. period: it was so for a time.
@@ -16,6 +17,7 @@ from hitherto.ingest.builtin.wording import date_words
 Aspect = Literal["state", "change", "period", "event", "plan"]
 
 _RECENT = timedelta(days=62)
+_STATIVE = {"be", "live", "work", "have", "own", "drive", "study", "rent", "serve", "use"}
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _SHORT = re.compile(r"(?:today|tonight|this (?:week|weekend|morning|afternoon|evening)|for )", re.IGNORECASE)
 
@@ -34,6 +36,9 @@ def settle_dates(clause: Clause, said: datetime) -> None:
     for place, token in enumerate(tokens):
         if token.date is None:
             continue
+        if token.word.startswith("for ") and clause.verb and clause.verb.tense == "past":
+            token.tag, token.date = "adverb", None  # how long it went on, but not when
+            continue
         is_value = _is_value(clause, token, tokens[place - 1] if place else None)
         ahead = is_value or _looks_ahead(clause, token, tokens[:place])
         if ahead and (found := find_dates(token.text, said, future=True)):
@@ -47,6 +52,21 @@ def settle_dates(clause: Clause, said: datetime) -> None:
             token.tag, token.date = "number", None
         elif unsure:
             token.date = None
+
+
+def share_dates(clauses: list[Clause], said: datetime) -> None:
+    """Date a clause by its neighbour: "I've been vegan since I left in 2019", "it's been a year since I left"."""
+    for first, second in pairwise(clauses):
+        if first.sentence is not second.sentence or not (first.verb and second.verb):
+            continue
+        before, after = first_date(first), first_date(second)
+        if "since" in second.link_words and first.verb.perfect and after and not before:
+            first.rest.append(Token("since", tag="date", date=replace(after, role="since")))
+        elif "since" in second.link_words and spell(first.subject) == "it" and not after:
+            spans = find_dates(f"{spell(first.rest)} ago", said)[:1]
+            second.rest += [Token("then", tag="date", date=span) for span in spans]
+        elif "when" in first.link_words and before and not after and second.verb.tense == "past":
+            second.rest.append(Token("then", tag="date", date=before))
 
 
 def _is_value(clause: Clause, token: Token, previous: Token | None) -> bool:
@@ -69,8 +89,8 @@ def _looks_ahead(clause: Clause, token: Token, before: list[Token]) -> bool:
         return False
     if token.word.startswith("by ") and any(t.tag == "to" for t in before):
         return True
-    if verb.tense == "past" or verb.perfect:
-        return False
+    if verb.tense != "present" or verb.perfect:
+        return verb.tense == "future"
     backward = token.word.startswith(("since", "ever since", "for ", "as of", "back "))
     return not backward and not any(t.form == "past" for t in before)
 
@@ -88,13 +108,13 @@ def aspect(clause: Clause, said: datetime) -> Aspect:
     if verb.phase == "used to":
         return "event"
     if not verb.done:
-        return "state"
+        return "plan" if clause.verb_is("intend") else "state"
     if verb.phase == "begins" or clause.verb_is("acquire") or clause.verb_is("replace"):
         return "event" if span is None and clause.says("long ago") else "change"
-    return _past_aspect(clause, span)
+    return _past_aspect(clause, span, said)
 
 
-def _past_aspect(clause: Clause, span: DateSpan | None) -> Aspect:
+def _past_aspect(clause: Clause, span: DateSpan | None, said: datetime) -> Aspect:
     assert clause.verb is not None
     if clause.verb.perfect and clause.verb.tense == "present":
         lasting = (span and span.role == "since") or clause.wording & {
@@ -104,18 +124,13 @@ def _past_aspect(clause: Clause, span: DateSpan | None) -> Aspect:
             "for ages",
         }
         return "state" if lasting and not clause.verb.negated else "event"
-    stative = clause.verb.progressive or clause.verb.lemma in {
-        "be",
-        "live",
-        "work",
-        "have",
-        "own",
-        "drive",
-        "study",
-    }
-    if span and (span.role in {"during", "until"} or (stative and span.precision == "year")):
-        return "period" if stative or span.precision != "day" else "event"
-    return "event"
+    if span is None or span.latest >= said:
+        return "event"
+    named = any(token.tag == "name" for token in clause.rest)
+    stative = clause.verb.lemma in _STATIVE and (named or clause.verb.lemma not in {"be", "have"})
+    if span.role in {"during", "until"}:
+        return "period" if stative or span.precision in {"month", "season", "year"} else "event"
+    return "period" if stative and span.precision == "year" and clause.verb.lemma != "have" else "event"
 
 
 def first_date(clause: Clause) -> DateSpan | None:
@@ -138,7 +153,7 @@ def when(kind: Aspect, span: DateSpan | None, said: datetime) -> When:
         return When(span.earliest, precision=span.precision)
     if span.role == "until":
         return When(valid_to=span.latest) if span.latest > said else When()
-    if kind == "period" or span.role == "during":
+    if kind == "period" or (span.role == "during" and span.latest > said):
         return When(span.earliest, span.latest, span.precision)
     # "This month" began before the change did, and perhaps before we last heard otherwise.
     vague = (

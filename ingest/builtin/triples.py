@@ -1,6 +1,7 @@
 """Finds the subject, relation and object in a clause."""
 
 from dataclasses import dataclass, replace
+from itertools import dropwhile, islice
 
 from hitherto.graph.records import Cardinality
 from hitherto.ingest.builtin.cast import Cast, value
@@ -8,7 +9,11 @@ from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.morphology import third_person
 from hitherto.ingest.builtin.grammar.tokens import spell
 from hitherto.ingest.builtin.relations import known_relation
+from hitherto.ingest.builtin.topics import topics
 from hitherto.ingest.extractor import Name
+
+_LONGEST_RELATION = 4  # words after the verb
+_LONGEST_OBJECT = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +52,15 @@ class Scene:
 
     @property
     def context(self) -> str:
-        """The words round the clause that may tell its topic. Questions tell little, and names mislead."""
-        told = [clause for clause in self.nearby if clause.real]
-        return (
-            spell(token for clause in told for token in clause.tokens if token.tag != "name")
-            + f" {self.asked}"
-        )
+        """The words round the clause, which may tell its topic. Questions tell little."""
+        told = [clause for clause in self.nearby if clause.real and clause is not self.clause]
+        return f"{spell(token for clause in told for token in clause.tokens)} {self.asked}"
+
+    @property
+    def topics(self) -> set[str]:
+        """What the clause and those round it are about. Names would mislead."""
+        told = [token for clause in self.nearby if clause.real for token in clause.tokens]
+        return topics(f"{spell(token for token in told if token.tag != 'name')} {self.asked}")
 
     def hints(self, markers: str) -> bool:
         return any(clause.says(markers) for clause in self.nearby if clause.real)
@@ -64,18 +72,22 @@ def slot(subject: Name, relation: str, object: Name | str) -> Triple:
 
 
 def plain(scene: Scene) -> Triple:
-    """The verb as the relation, and what follows as the object."""
-    clause, verb = scene.clause, scene.clause.verb
-    rest = [token for token in clause.rest if token.tag not in {"date", "filler", "mark"}]
-    phrases = [phrase for phrase in clause.phrases if not phrase.pronoun]
-    start = rest.index(phrases[0].tokens[0]) if phrases else len(rest)
-    between = [token for token in rest[:start] if token.tag not in {"adverb", "pronoun"}]
-    if verb is None or not phrases or len(between) > 3:
-        object: Name | str = spell([token for token in rest if token.tag != "adverb"][:12])
-        between = []
-    else:
-        object = value(phrases[0])
-    relation = " ".join([_verb_words(clause), *(token.word for token in between)])
+    """The verb and the words after it as the relation, up to the first name or else the first thing."""
+    clause = scene.clause
+    rest = [token for token in clause.rest if token.tag not in {"date", "filler", "mark", "adverb"}]
+    phrases = [p for p in clause.phrases if not p.pronoun and p.tokens[0] in rest][:2]
+    named = next((p for p in phrases if p.name and rest.index(p.tokens[0]) <= _LONGEST_RELATION), None)
+    if phrases and phrases[0].number and named is not phrases[0]:
+        named = None
+    first = named or next(iter(phrases), None)
+    start = rest.index(first.tokens[0]) if first else 0
+    if start > _LONGEST_RELATION:
+        start = 0
+    between = [t.word for t in rest[:start] if t.tag not in {"pronoun", "determiner", "possessive"}]
+    relation = " ".join([_verb_words(clause), *between])
+    # Facts with one relation and object are one fact, so the object keeps all that could tell them apart.
+    told = dropwhile(lambda token: token.tag in {"determiner", "possessive"}, rest[start:])
+    object = value(named) if named else spell(islice(told, _LONGEST_OBJECT))
     return Triple(scene.subject, known_relation(relation)[0], object or relation)
 
 
@@ -90,5 +102,5 @@ def _verb_words(clause: Clause) -> str:
     ):
         told = verb.main.word
     else:
-        told = third_person(verb.lemma)
+        return f"does not {verb.lemma}" if verb.negated else third_person(verb.lemma)
     return f"not {told}" if verb.negated else told

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 
 from hitherto.graph.records import Episode
-from hitherto.ingest.builtin.answers import restate, short_answer
+from hitherto.ingest.builtin.answers import restate
 from hitherto.ingest.builtin.cast import Cast, Person
 from hitherto.ingest.builtin.grammar.parser import parse
 from hitherto.ingest.builtin.grammar.sentences import Sentence, sentences
@@ -35,11 +35,10 @@ def read_message(episode: Episode, known: Known) -> list[Draft]:
         return []
     cast = Cast(_speaker(episode), cache(lambda: _people(before[-3:])))
     question = _question(before[-1]) if before and before[-1].voice != episode.voice else None
-    answer = short_answer(passage[0], episode.local_time) if question else []
-    if question and answer and (restated := restate(question, answer, episode.local_time)):
+    if question and (restated := restate(question, passage[0], episode.local_time)):
         found = read_prose([Sentence(restated), *passage[1:]], episode, cast, question.text)
         return [d if d.quote in episode.content else replace(d, quote=passage[0].text) for d in found]
-    return read_prose(passage, episode, cast)
+    return read_prose(passage, episode, cast, question.text if question and len(passage) == 1 else "")
 
 
 def _speaker(episode: Episode) -> Name:

@@ -11,8 +11,24 @@ from hitherto.ingest.builtin.grammar.morphology import third_person
 from hitherto.ingest.builtin.grammar.tokens import Token, join
 from hitherto.ingest.builtin.lexicon import words
 
-_LATER = {"my": "their", "our": "their", "mine": "theirs", "ours": "theirs", "us": "them"}
+_LATER = {"my": "their", "our": "their", "mine": "theirs", "ours": "theirs"}
 _LATER |= {"myself": "themselves", "ourselves": "themselves"}
+_LEADS = {
+    "in",
+    "on",
+    "at",
+    "by",
+    "since",
+    "from",
+    "until",
+    "the",
+    "last",
+    "this",
+    "next",
+    "for",
+    "back",
+    "as",
+}
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _KEPT_LEAD = re.compile(r"(?:by|before|after|around|as of|effective)\b", re.IGNORECASE)
 
@@ -28,6 +44,7 @@ def sentence(clause: Clause, cast: Cast) -> str:
 def phrase(tokens: Sequence[Token], cast: Cast, named: bool = False) -> str:
     """`named` says that the speaker has been named already."""
     tokens = _trimmed(tokens)
+    tokens = [t for at, t in enumerate(tokens) if t.text != "," or tokens[at - 1].text != ","]
     said: list[str] = []
     agrees = False  # the next verb's subject was "I"
     resolved: set[str] = set()
@@ -70,9 +87,7 @@ def date_words(token: Token, previous: Token | None = None) -> str:
 
 def _lowered(token: Token) -> str:
     first, _, others = token.text.partition(" ")
-    return (
-        f"{first.lower()} {others}" if first.lower() in words("grammar", "empty") and others else token.text
-    )
+    return f"{first.lower()} {others}" if first.lower() in _LEADS and others else token.text
 
 
 def _trimmed(tokens: Sequence[Token]) -> list[Token]:
@@ -85,7 +100,14 @@ def _trimmed(tokens: Sequence[Token]) -> list[Token]:
             token.tag == "adverb" and token.word in words("grammar", "padding") and not _bound(tokens, place)
         )
     ]
-    while kept and kept[-1].tag in {"mark", "link"}:
+    # What "a timeline that says" says is a clause of its own.
+    if (
+        len(kept) > 4
+        and kept[-1].lemma in words("verbs", "take a clause")
+        and kept[-2].word in {"that", "to"}
+    ):
+        del kept[-2:]
+    while kept and (kept[-1].tag in {"mark", "link", "to"} or kept[-1].word in {"too", "myself"}):
         kept.pop()
     return kept
 

@@ -4,10 +4,11 @@ from hitherto.ingest.builtin.cast import FIRST_PERSON, GENDERS
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.phrases import Phrase
 from hitherto.ingest.builtin.lexicon import words
-from hitherto.ingest.builtin.timing import Aspect
+from hitherto.ingest.builtin.timing import Aspect, first_date
 from hitherto.ingest.builtin.triples import Scene
 
 _HEARER = {"you", "your", "yours", "yourself"}
+_CHANGED = {"these days", "nowadays", "instead", "from now on"}
 _POINTING = {"this", "that", "these", "those", "such"}
 
 
@@ -17,9 +18,17 @@ def is_worth_keeping(scene: Scene, kind: Aspect) -> bool:
         return False
     specific = any(t.tag in {"name", "number", "contact"} for t in clause.rest)
     if verb is None:
-        return specific and len(clause.rest) > 1 and (clause.says("instead") or "now" in clause.wording)
+        short = 1 < len(clause.rest) < 9 and all(token.tag != "verb" for token in clause.rest)
+        return specific and short and (clause.says("instead") or "now" in clause.wording)
     if verb.negated and not _is_telling_denial(clause):
         return False
+    if verb.lemma in words("verbs", "feelings") and verb.passive:
+        return False
+    if any(t.word == "can" for t in verb.tokens) and verb.lemma not in words("verbs", "abilities"):
+        return False
+    own = scene.personal or bool(clause.actor and clause.actor.owner)
+    if own and not clause.wording.isdisjoint(_CHANGED) and _has_substance(clause):
+        return not clause.verb_is("passing")
     if not scene.personal:
         return _of_thing(scene, specific)
     dated = any(token.tag == "date" for token in clause.tokens)
@@ -29,6 +38,8 @@ def is_worth_keeping(scene: Scene, kind: Aspect) -> bool:
         return _describes(clause, specific)
     if clause.verb_is("passing") and not _is_literal(clause, specific, dated):
         return False
+    if verb.lemma == "live" or "new job" in clause.wording:
+        return bool(clause.phrases) and clause.phrases[0].head not in {"life", "moment", "world", "dream"}
     return specific or _has_substance(clause) or (dated and verb.done) or _is_pastime(clause)
 
 
@@ -38,8 +49,11 @@ def _dangles(clause: Clause) -> bool:
     if first is None or first.name:
         return False
     if first.pronoun:
-        return first.pronoun not in {*FIRST_PERSON, *GENDERS} and not any(p.name for p in clause.phrases)
-    return first.determiner in _POINTING and not (clause.verb and clause.verb.done)
+        told = any(p.name for p in clause.phrases) or not clause.wording.isdisjoint(_CHANGED)
+        return first.pronoun not in {*FIRST_PERSON, *GENDERS} and not told
+    anchored = any(token.tag in {"name", "date"} for token in clause.tokens)
+    points = first.determiner in _POINTING or not clause.wording.isdisjoint({"following", "like this"})
+    return points and not (anchored and clause.verb and clause.verb.done)
 
 
 def _is_telling_denial(clause: Clause) -> bool:
@@ -72,9 +86,15 @@ def _of_thing(scene: Scene, specific: bool) -> bool:
         return False
     identified = actor.name is not None or actor.core[-1].tag == "number"
     if not scene.cast.in_chat:
-        return specific or (identified or actor.pronoun == "it") and _has_substance(clause)
+        return specific or (identified or actor.pronoun in {"it", "i"}) and _has_substance(clause)
+    if actor.owner and clause.verb.lemma == "be" and clause.rest:
+        aims = actor.head in {"goal", "dream", "plan", "aim", "job"} and clause.rest[0].tag == "to"
+        if (aims and _has_substance(clause)) or clause.rest[0].word in words("nouns", "colours"):
+            return True
     if actor.head in words("nouns", "vague") and not identified:
-        return False
+        return specific and actor.owner is not None
+    if actor.owner and any(t.tag == "name" for t in clause.subject) and first_date(clause):
+        return True
     if identified:
         return (
             specific

@@ -76,7 +76,7 @@ class Clause:
         forms += [" ".join([self.verb.lemma, *plain[:size]]) for size in (2, 1) if plain]
         if direct := self.after(""):
             behind = self.rest[self.rest.index(direct.tokens[-1]) + 1 :][:1]
-            forms += [f"{self.verb.lemma} _ {token.word}" for token in behind]
+            forms += [f"{self.verb.lemma} _ {token.word}" for token in (*behind, direct.tokens[-1])]
         return [*forms, self.verb.lemma]
 
 
@@ -99,7 +99,7 @@ def _parse(sentence: Sentence, piece: Piece) -> Clause:
     if place is None:
         return Clause(sentence, piece.links, rest=list(body))
     end = place
-    while end and (body[end - 1].tag in _LOOSE or body[end - 1].word in {"no", "longer", "both", "all"}):
+    while end and (body[end - 1].tag in _LOOSE or body[end - 1].word in {"both", "all"}):
         end -= 1
     start = next((start for start in range(end) if _is_subject(body[:end], start)), end)
     verb = read_verb(body[place:])
@@ -132,6 +132,8 @@ def _continues(previous: Clause, piece: Clause, following: list[Piece]) -> bool:
     if following and _is_half_of_subject(piece, following[0]) and previous.verb and "," in links:
         return False
     first = next((token for token in piece.rest if token.tag not in {"adverb", "filler"}), piece.rest[0])
+    if links >= {",", "and"} and len(piece.rest) == 1 and following and "," not in previous.wording:
+        return False  # "..., and goodness, ..."
     if first.form == "ing" and "and" in links and previous.verb and previous.verb.lemma == "be":
         return False
     if links & {"and", "then"} and first.tag in {"date", "preposition"} and following:
@@ -143,10 +145,11 @@ def _continues(previous: Clause, piece: Clause, following: list[Piece]) -> bool:
 
 def _adds_detail(previous: Clause, piece: Clause, first: Token, following: list[Piece]) -> bool:
     last = previous.tokens[-1]
-    if piece.says("asides") and len(piece.rest) < 6:
+    if (piece.says("asides") and len(piece.rest) < 6) or (piece.says("now") and first.tag == "preposition"):
         return False
     if previous.verb is None:
-        return first.tag == "name" and (is_companion(last.lemma) or ":" in piece.link_words)
+        valued = first.tag in {"name", "number"} and ":" in piece.link_words
+        return valued or (first.tag == "name" and is_companion(last.lemma))
     if first.tag == "date" or piece.says("effective"):
         return True
     listed = "and" in piece.link_words or any(
@@ -232,4 +235,4 @@ def _lacks_subject(clause: Clause, tokens: list[Token]) -> bool:
 
 
 def _is_adjunct(tokens: list[Token]) -> bool:
-    return tokens[0].tag == "preposition" and not any(token.tag == "name" for token in tokens)
+    return tokens[0].tag == "preposition" and not any(t.tag == "name" or t.word == "now" for t in tokens)

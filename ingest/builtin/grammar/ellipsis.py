@@ -9,7 +9,7 @@ from hitherto.ingest.builtin.grammar.tokens import Token
 from hitherto.ingest.builtin.grammar.verbs import read_verb
 from hitherto.ingest.builtin.lexicon import words
 
-_PLACES = {"at", "in", "on", "with", "back", "off", "done"}
+_PLACES = {"at", "in", "on", "with", "back", "off", "done", "into"}
 _HABITS = {"live", "work", "drive", "own", "bank", "speak"}
 
 
@@ -17,23 +17,32 @@ def complete(clause: Clause, previous: Clause | None) -> Clause:
     """`previous` is the clause before it in the same sentence."""
     if clause.subject:
         return clause
-    if clause.verb is None and not _supply_be(clause):
+    if clause.verb is None and not _supply_be(clause, previous):
         return clause
     if clause.link_words & {"who", "which", "that"}:
         return _relative(clause, previous)
     if previous and previous.verb and previous.subject and _shares_subject(clause, previous):
         return _coordinated(clause, previous)
+    if _has_other_subject(clause):
+        return replace(clause, real=False)
     if clause.verb and (not is_request(clause) or (clause.verb.lemma in _HABITS and _has_name(clause))):
         _supply_have(clause)
         return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], understood=True)
     return clause
 
 
+def _has_other_subject(clause: Clause) -> bool:
+    """One that we could not make out, as in "gaming has been fun" and "here is my code"."""
+    third = clause.verb is not None and any(token.form == "s" for token in clause.verb.tokens)
+    lead = [token for token in clause.lead if token.tag not in {"adverb", "filler", "date"}]
+    return third or bool(lead and lead[0].tag != "preposition")
+
+
 def _has_name(clause: Clause) -> bool:
     return any(token.tag == "name" for token in clause.rest)
 
 
-def _supply_be(clause: Clause) -> bool:
+def _supply_be(clause: Clause, previous: Clause | None) -> bool:
     start = next(
         (at for at, t in enumerate(clause.rest) if t.tag not in {"filler", "date"}), len(clause.rest)
     )
@@ -43,8 +52,11 @@ def _supply_be(clause: Clause) -> bool:
         return False
     placed = first.word in _PLACES and (_has_name(clause) or clause.says("now"))
     described = first.word in words("nouns", "diets") or first.word in words("nouns", "traits")
-    titled = first.word in {"a", "an"} and rest[0].word == "now"
-    if not (first.form == "ing" or placed or described or titled):
+    titled = first.word in {"a", "an"} and "now" in clause.wording
+    # After a full clause it only goes on with that: "I passed, scoring 88%".
+    full = previous is not None and not previous.understood and len(previous.tokens) > 2
+    doing = first.form == "ing" and (not full or clause.says("now"))
+    if not (doing or placed or described or titled):
         return False
     tokens = [Token("am", tag="verb", form="base", lemma="be"), *rest]
     clause.verb = read_verb(tokens)
@@ -65,6 +77,8 @@ def _shares_subject(clause: Clause, previous: Clause) -> bool:
         return False
     if is_request(clause):
         return "and" in clause.link_words and previous.verb is not None and previous.verb.tense != "past"
+    if previous.verb_is("replace") and clause.says("now"):
+        return True  # "the launch slipped, now due in May"
     return bool(clause.link_words & {"and", "but", "then", "or"}) or previous.subject[0].word in {"he", "she"}
 
 
@@ -79,7 +93,9 @@ def _coordinated(clause: Clause, previous: Clause) -> Clause:
     elif is_request(clause) and (previous.verb.progressive or previous.verb.lemma == "be"):
         return clause
     _supply_have(clause)
-    return replace(clause, subject=previous.subject, real=clause.real and previous.real)
+    return replace(
+        clause, understood=previous.understood, subject=previous.subject, real=clause.real and previous.real
+    )
 
 
 def _relative(clause: Clause, previous: Clause | None) -> Clause:

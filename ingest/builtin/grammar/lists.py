@@ -39,7 +39,9 @@ def _stem(first: list[Token], item: list[Token]) -> list[Token] | None:
         return None
     parallel = len(before) == 1 or (phrases[1:] and before[-1].preposition == phrases[-1].preposition)
     twin = before[0] if parallel else before[-1]
-    if not _alike(twin, phrases[0], bool(parallel)) or any(token.tag == "verb" for token in first):
+    if not _alike(twin, phrases[0], bool(parallel)) or any(
+        token.tag == "verb" and token.word not in {"called", "named"} for token in first
+    ):
         return None
     return first[: first.index(twin.tokens[0])]
 

@@ -27,6 +27,8 @@ def is_request(clause: Clause) -> bool:
     """Whether it is an imperative."""
     verb = clause.verb
     first = next((token for token in verb.tokens if token.tag == "verb"), None) if verb else None
+    if clause.says("now") and first is not None and first.word not in words("verbs", "requests"):
+        return False  # "and now earn 900"
     return (
         first is not None and not clause.subject and first.form == "base" and first.word not in {"am", "have"}
     )
@@ -42,7 +44,7 @@ def _is_question(clause: Clause) -> bool:
     helps = first.tag == "modal" or first.lemma in {"be", "do", "have"}
     if asks and "who" not in clause.link_words and "which" not in clause.link_words:
         return helps and not (clause.actor and (clause.actor.pronoun or clause.actor.definite))
-    if clause.subject or not helps or verb.main is not first or first.word == "been":
+    if clause.subject or clause.lead or not helps or verb.main is not first or first.word == "been":
         return False
     inverted = bool(clause.rest) and clause.rest[0].word in {
         "i",
@@ -77,7 +79,15 @@ def _opens_unreal(clause: Clause) -> bool:
     """Whether a clause that this one governs is only wished, feared, denied or imagined."""
     last = {token.lemma for token in clause.tokens[-3:]} | {token.word for token in clause.tokens[-3:]}
     denied = clause.verb is not None and (clause.verb.negated or clause.verb.tense == "modal")
-    return denied or _quotes(clause) or not last.isdisjoint(words("verbs", "suppose"))
+    hearsay = clause.verb_is("believe") and clause.actor and clause.actor.pronoun not in {"i", "we"}
+    ordered = is_request(clause) and not clause.verb_is("heed")
+    return (
+        denied
+        or ordered
+        or bool(hearsay)
+        or _quotes(clause)
+        or not last.isdisjoint(words("verbs", "suppose"))
+    )
 
 
 def _quotes(clause: Clause | None) -> bool:
@@ -89,9 +99,11 @@ def _quotes(clause: Clause | None) -> bool:
         own_words
         and len(clause.rest) < 3
         and clause.verb.tense != "modal"
+        and not any(token.tag == "to" for token in clause.verb.tokens)
         and not clause.link_words & {"as", "like"}
     )
 
 
 def _is_hedged(clause: Clause) -> bool:
-    return clause.says("doubt") or (clause.verb is not None and clause.verb.tense == "modal")
+    directs = "should" in clause.wording and any(token.tag == "contact" for token in clause.rest)
+    return clause.says("doubt") or (clause.verb is not None and clause.verb.tense == "modal" and not directs)

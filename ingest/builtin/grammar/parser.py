@@ -4,6 +4,7 @@ from datetime import datetime
 
 from hitherto.ingest.builtin.grammar.clauses import Clause, clauses
 from hitherto.ingest.builtin.grammar.ellipsis import complete
+from hitherto.ingest.builtin.grammar.idioms import read_idioms
 from hitherto.ingest.builtin.grammar.mood import mark_unreal
 from hitherto.ingest.builtin.grammar.sentences import Sentence
 from hitherto.ingest.builtin.grammar.tagger import tag
@@ -11,7 +12,7 @@ from hitherto.ingest.builtin.grammar.tokens import tokenize
 
 
 def parse(sentence: Sentence, said: datetime) -> list[Clause]:
-    found = clauses(sentence, tag(tokenize(sentence.text, said)))
+    found = clauses(sentence, tag(read_idioms(tokenize(sentence.text, said))))
     mark_unreal(found)
     completed: list[Clause] = []
     for clause in found:

@@ -26,7 +26,7 @@ class Phrase:
         ends = [place for place, token in enumerate(self.tokens) if token.tag == "'s"]
         if ends:
             return Phrase(self.tokens[: ends[-1]])
-        return Phrase(self.tokens[:1]) if self.tokens[0].tag == "possessive" and self.tokens[1:] else None
+        return next((Phrase((token,)) for token in self.tokens[:-1][:2] if token.tag == "possessive"), None)
 
     @property
     def core(self) -> tuple[Token, ...]:

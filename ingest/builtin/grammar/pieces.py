@@ -52,6 +52,8 @@ def _is_link(token: Token, after: list[Token]) -> bool:
     word, following = token.word, after[0].tag if after else ""
     if token.tag in {"mark", "name"}:
         return token.tag == "mark"
+    if word == "given" and (token.tag == "verb" or following == "preposition"):
+        return False
     if word == "that":
         return token.tag == "link"
     if word in {"so", "like", "given", "considering", "yet", "once", "though", "plus"}:
@@ -109,7 +111,9 @@ def _find_hidden_verb(body: list[Token]) -> None:
 
 def _read_s(token: Token, body: list[Token], after: list[Token]) -> None:
     first = after[0]
-    owned = first.tag == "noun" or (first.tag == "adjective" and after[1:] and after[1].tag == "noun")
+    owned = (first.tag == "noun" and first.word != "back") or (
+        first.tag == "adjective" and after[1:] and after[1].tag == "noun"
+    )
     if owned and body[max(0, body.index(token) - 1)].tag in {"noun", "name"} and token is not body[0]:
         token.tag, token.form, token.lemma = "'s", "", "'s"
     elif token.tag == "verb" or first.tag not in {"name", "number", "adjective"} or finite_verb(body) is None:

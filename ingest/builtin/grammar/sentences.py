@@ -10,13 +10,15 @@ from hitherto.ingest.builtin.lexicon import words
 _LONGEST = 1000
 _FULL_LINE = 60  # a line as long as this was probably wrapped
 
-_BULLET = re.compile(r"\s{0,12}(?:[-*•+]|\d{1,3}[.)])\s+")
-_NOT_PROSE = re.compile(r"\s{0,12}(?:[#>|{}<$@]|//|def |import |class |return )|.*(?:[{};]$|==|=>| = )")
-_ASIDE = re.compile(r"\[[^\[\]]{0,400}\]")
+_BULLET = re.compile(r"\s{0,12}(?:[-*•+]|\#{1,6}|\d{1,3}[.)])\s+")
+_NOT_PROSE = re.compile(
+    r"\s{0,12}(?:\#+[^ #]|[>|{}<$@]|//|def |import |class |return )|.*(?:[{};]$|==|=>| = )"
+)
+_ASIDE = re.compile(r"\[[^\[\]]{0,400}\](?!\()")
 _QUOTED = re.compile(r"""["“]([^"“”]{1,600})["”]|(?<=[:,] )['‘](I\b.{1,400}?)['’](?!\w)""")
 _SPEECH = re.compile(r"\b(?:I|i|im|[Ww]e|[Mm]y)\b[ '’][a-z]")
 _END = re.compile(r"""[.!?…]{1,9}["”’')]{0,3}\s|[\U0001F000-\U0001FAFF☀-➿。！？]""")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"(?<!['’`])\b[^\W\d_]+")
 _LAST_WORD = re.compile(r"[\w.]*$")
 
 

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from hitherto.ingest.builtin.grammar.morphology import lemma, lemmas
+from hitherto.ingest.builtin.grammar.phrases import is_companion
 from hitherto.ingest.builtin.grammar.tokens import Form, Tag, Token
 from hitherto.ingest.builtin.lexicon import words
 
@@ -18,8 +19,11 @@ _FORMS: dict[str, Form] = {"B": "base", "I": "base", "Z": "s", "D": "past", "N":
 # The tagger is slow and unsure on words that it has never met, so it is shown a familiar one of the class.
 _STAND_INS: dict[Tag, str] = {
     "name": "London", "contact": "London", "number": "12", "date": "yesterday", "mark": ",", "filler": "oh",
+    "adverb": "often", "noun": "table",
 }  # fmt: skip
 _ENDINGS = (("ing", "working"), ("ed", "worked"), ("ly", "quickly"), ("ss", "table"), ("s", "tables"))
+_MISTAKEN = {"noun", "adjective", "preposition", "link", "determiner"}
+_UNCHANGING = {"set", "put", "cut", "shut", "split", "run", "read", "let", "hit"}
 _CLASSES = {"adverb": "ADV", "verb": "VERB"}
 
 
@@ -82,6 +86,8 @@ def _mark_names(tokens: list[Token]) -> None:
         token.rare = not _is_common(word)
         if word in words("grammar", "fillers"):
             token.tag = "filler"
+        elif token.text.isupper() and (is_companion(word) or word in words("nouns", "occupations")):
+            token.tag = "noun"  # GP, CEO
         elif token.text != word and (token.rare or not (shouted or opens) or _opens_name(tokens, place)):
             token.tag = "name"
         else:
@@ -95,6 +101,8 @@ def _opens_name(tokens: list[Token], place: int) -> bool:
         return False
     capital_follows = bool(after) and after[0].text.istitle() and after[0].text != "I" and not after[0].tag
     forms = lemmas(word)
+    if [t.word for t in tokens[place + 1 : place + 3]] in (["is", "my"], ["is", "our"]):
+        return "NOUN" in forms and not word.endswith("ing") and word not in words("nouns", "vague")
     is_verb = "VERB" in forms and (word not in forms.get("NOUN", ()) or word in words("verbs", "requests"))
     return _may_be_name(word) or (capital_follows and not is_verb and "NOUN" in forms and "ADV" not in forms)
 
@@ -119,6 +127,8 @@ def _name_length(last: list[Token]) -> int:
         return 2
     if shape.endswith(("name & name", "name de name", "name van name", "name von name")):
         return 3
+    if shape.endswith(("at name 's name", "to name 's name")):
+        return 3
     for link, size in (("name of name", 3), ("name of the name", 4)):
         if shape.endswith(link) and lemmas(last[-size].word.rpartition(" ")[2]):
             return size
@@ -135,25 +145,41 @@ def _shown(token: Token) -> str:
 
 
 def _mend(token: Token, before: list[Token], after: list[Token]) -> None:
-    word = token.word
-    previous = next((t for t in reversed(before) if t.tag not in {"adverb", "filler", "not"}), None)
-    following = after[0].tag if after else ""
+    word, following = token.word, after[0].tag if after else ""
     if token.tag in _CLASSES and lemmas(word) and _CLASSES[token.tag] not in lemmas(word):
         _follow_dictionary(token)
-    if token.tag in {"noun", "adjective", "preposition", "link"} and "VERB" in lemmas(word):
-        opens = previous is None or previous.tag in {"mark", "link", "date"}
-        inflected = word.endswith(("ed", "ing")) and lemma(word, "VERB") != word
-        takes_object = following in {"determiner", "possessive", "name", "preposition", "to"}
-        if (previous and previous.word in {"i", "we", "he", "she"}) or (opens and inflected and takes_object):
-            make_verb(token)
-    elif token.tag == "verb" and before and _is_noun_here(token, before[-1]):
+    if token.tag == "verb" and before and _is_noun_here(token, before[-1]):
         token.tag, token.form = "adjective" if token.form == "participle" else "noun", ""
+    elif token.tag in _MISTAKEN and "VERB" in lemmas(word) and _is_verb_here(token, before, after):
+        make_verb(token)
     elif word == "to":
         token.tag = "to" if following in {"verb", "adverb"} else "preposition"
     elif word in {"one", "ones", "mine"} and following not in {"noun", "adjective"}:
         token.tag = "pronoun"
-    elif word == "her" and following in {"noun", "adjective"}:
-        token.tag = "possessive"
+    elif word == "her":
+        token.tag = "possessive" if following in {"noun", "adjective", "determiner"} else "pronoun"
+    elif word == "that" and before and before[-1].lemma in words("verbs", "take a clause") and after[2:]:
+        token.tag = "link"
+    if token.tag == "verb" and not before and word in words("grammar", "unmarked pasts"):
+        token.form = "past" if word != "let" or following == "possessive" else token.form
+
+
+def _is_verb_here(token: Token, before: list[Token], after: list[Token]) -> bool:
+    word = token.word
+    previous = next((t for t in reversed(before) if t.tag not in {"adverb", "filler", "not"}), None)
+    if previous and previous.word in {"i", "we", "he", "she"}:
+        return True
+    if previous and previous.word in {"am", "been"} and word.endswith("ing"):
+        return True
+    opens = previous is None or previous.tag in {"mark", "link", "date"}
+    inflected = word.endswith(("ed", "ing")) and lemma(word, "VERB") != word
+    if not (opens and after and inflected):
+        return False
+    changes = word.endswith("ed") and any(
+        lemma(word, "VERB") in words("verbs", v) for v in ("replace", "end")
+    )
+    takes_object = after[0].tag in {"determiner", "possessive", "name", "preposition", "to"}
+    return takes_object or after[0].word in {"again", "now"} or (changes and not before)
 
 
 def _follow_dictionary(token: Token) -> None:
@@ -164,7 +190,14 @@ def _follow_dictionary(token: Token) -> None:
 
 def _is_noun_here(token: Token, previous: Token) -> bool:
     after_article = previous.word in {"a", "an", "the", "my", "our", "your", "their", "new"}
-    return after_article or (previous.tag == "preposition" and token.form == "base" and previous.word != "to")
+    after_particle = previous.word in {"up", "off"} and token.form == "base"
+    after_be = previous.word in {"is", "am", "are"} and token.form == "base" and token.word not in _UNCHANGING
+    return (
+        after_article
+        or after_particle
+        or after_be
+        or (previous.tag == "preposition" and token.form == "base" and previous.word != "to")
+    )
 
 
 def _lemmatize(token: Token) -> None:

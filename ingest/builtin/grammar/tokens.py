@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -22,9 +22,14 @@ _TOKEN = re.compile(
     |["“](?P<title>[A-Z0-9][^"“”]{0,70}?)[,.!]?["”]
     |`(?P<code>[^`]{1,80})`
     |(?P<number>[$£€¥#]?\d+(?:[.,:/]\d+)*(?:%|\w*(?:[-/]\w+)*))
-    |(?P<word>(?:'(?=cause))?\w+(?:(?:[-'/&]|\.(?=[a-z0-9]{2}))\w+)*(?:\+{1,2}|\#)?(?:(?<=s)'(?=\s[a-z]))?)
+    |(?P<word>(?:'(?=cause))?\w+(?:(?:[-'/&]|\.(?=[a-z]{2}|\d))\w+)*(?:\+{1,2}|\#)?(?:(?<=s)'(?=\s[a-z]))?)
     |(?P<mark>[,;:()?!&—–=→]|(?<=\s)-{1,2}>?(?=\s)|-(?=\s)|--|\.{3})""",
     re.VERBOSE,
+)
+_APOSTROPHE = re.compile(r"’|(?<=[A-Za-z])[`´](?=(?:m|s|t|d|ve|re|ll)\b)")
+_MARKUP = re.compile(r"\]\([^()\s]{0,300}\)|\b__?|__?\b")
+_AFTER_IT_IS = re.compile(
+    r" (?:so+|an?|the|not|been|really|just|now|all|my|on|at|in|like|called|\w+[.,!]|\w+$)(?!\w)"
 )
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s|')$", re.IGNORECASE)
 _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'": "'s"}
@@ -54,13 +59,17 @@ class Token:
 
 def tokenize(sentence: str, said: datetime) -> list[Token]:
     """A date, with its preposition, is one token."""
-    text = sentence.replace("’", "'")
+    text = _MARKUP.sub(lambda match: " " * len(match[0]), _APOSTROPHE.sub("'", sentence))
     tokens: list[Token] = []
     start = 0
     for span in find_dates(text, said):
         if span.start >= start and text.count('"', 0, span.start) % 2 == 0:
             tokens += _plain(text, start, span.start)
-            tokens.append(Token(text[span.start : span.end], span.start, span.end, "date", date=span))
+            # In "my 10 May session" the date tells which one, and not when the clause holds.
+            names = bool(tokens) and tokens[-1].word in {"my", "our", "the", "a", "his", "their", "'s"}
+            names = names and text[span.end : span.end + 2].strip().isalpha()
+            told = Token(text[span.start : span.end], span.start, span.end, "date", date=span)
+            tokens.append(replace(told, tag="number", date=None) if names and span.role == "at" else told)
             start = span.end
     return [*tokens, *_plain(text, start, len(text))]
 
@@ -83,7 +92,9 @@ def phrases_in(tokens: Sequence[Token]) -> frozenset[str]:
 def _plain(text: str, start: int, end: int) -> Iterator[Token]:
     for match in _TOKEN.finditer(text, start, end):
         kind = match.lastgroup
-        if kind == "word":
+        if match[0].lower() == "its" and _AFTER_IT_IS.match(text, match.end()):
+            yield from (Token(word, *match.span()) for word in ("it", "'s"))
+        elif kind == "word":
             yield from (Token(word, *match.span()) for word in _written_out(match[0]))
         elif match[0] == "&":
             yield Token("&", *match.span())

@@ -65,7 +65,7 @@ def _next_verb(tokens: Sequence[Token], start: int) -> tuple[int, str] | None:
             return place, link
         if token.word in {"to", "up", "and"} and not link:
             link = token.word
-        elif token.tag not in _BETWEEN and token.word not in {"no", "all", "both", "longer"}:
+        elif token.tag not in _BETWEEN and token.word not in {"all", "both"}:
             return None
     return None
 
