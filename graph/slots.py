@@ -90,18 +90,18 @@ def _gather(
 
 
 def _read(reader: Reader, kind: type[_Slotted], rules: Rules, reach: _Reach) -> list[_Slotted]:
-    """At least the records within reach, in one query for each relation."""
+    """At least the records within reach, by one set of conditions for each relation."""
     by_relation: dict[str, list[Slot]] = defaultdict(list)
     for slot in reach:
         by_relation[slot[1]].append(slot)
-    found = []
+    wheres = []
     for relation, slots in by_relation.items():
         subjects = {part for subject, _ in slots for part in rules.entity_parts(subject)}
         objects = {part for slot in slots for id in reach[slot] or () for part in rules.entity_parts(id)}
         # SQLite tries every pair from two lists, so many subjects are cheaper read whole.
         where = {"object_id": objects} if 0 < len(objects) * len(subjects) <= _MOST_PAIRS else {}
-        found += reader.find(kind, "", None, subject_id=subjects, relation=rules.synonyms(relation), **where)
-    return found
+        wheres.append({"subject_id": subjects, "relation": rules.synonyms(relation), **where})
+    return reader.find_each(kind, wheres)
 
 
 def _within(record: Claim | Fact, rules: Rules, reach: _Reach) -> bool:

@@ -56,6 +56,9 @@ class Reader(ABC):
     @abstractmethod
     def _count(self, kind: type[Record], where: Where) -> int: ...
 
+    def _select_each(self, kind: type[Record], fields: Sequence[str], wheres: Sequence[Where]) -> list[Row]:
+        return [row for where in wheres for row in self._select(kind, fields, where, "", None)]
+
     def rows(
         self,
         kind: type[Record],
@@ -72,6 +75,11 @@ class Reader(ABC):
     def find(self, kind: type[R], /, order: str = "", limit: int | None = None, **where: Any) -> list[R]:
         """The records whose fields each equal a value, are in a collection, or lie `Between` two."""
         return [from_row(kind, row) for row in self.rows(kind, columns(kind), order, limit, **where)]
+
+    def find_each(self, kind: type[R], wheres: Iterable[Mapping[str, Any]]) -> list[R]:
+        """What `find` gives for each set of conditions, in no order. A remote store saves the round trips."""
+        possible = [found for where in wheres if (found := _conditions(kind, where)) is not None]
+        return [from_row(kind, row) for row in self._select_each(kind, columns(kind), possible)]
 
     def get(self, kind: type[R], id: str) -> R | None:
         return next(iter(self.find(kind, id=id)), None)

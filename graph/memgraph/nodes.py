@@ -1,27 +1,24 @@
 """Reads and writes of one graph's records, as Cypher."""
 
-from base64 import b64decode, b64encode
+from base64 import b64decode
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import fields as dataclass_fields
 from functools import partial
-from math import prod
-from types import NoneType
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from hitherto.graph.memgraph.bolt import Run
+from hitherto.graph.memgraph.conditions import match, may_hold, order_by, wire
 from hitherto.graph.memgraph.links import Linker, link_fields, node
-from hitherto.graph.memgraph.schema import UNLINKED, indexes
+from hitherto.graph.memgraph.schema import UNLINKED
 from hitherto.graph.records import Record
 from hitherto.graph.rows import Row, columns
-from hitherto.graph.store import Between, GraphInfo, Reader, Where, Writer
+from hitherto.graph.store import GraphInfo, Reader, Where, Writer
 
 T = TypeVar("T")
 
 _BATCH = 1000
 # A server holds a whole message in memory, and may hang up on a long one.
 _MESSAGE_CHARACTERS = 2_000_000
-# Two lists of keys are looked up as every pair of them, up to this many.
-_MOST_PAIRS = 5000
 
 
 class MemgraphReader(Reader):
@@ -32,16 +29,34 @@ class MemgraphReader(Reader):
     def _select(
         self, kind: type[Record], fields: Sequence[str], where: Where, order: str, limit: int | None
     ) -> list[Row]:
-        statement, values = _match(kind, where)
+        statement, values = match(kind, where)
         if order or limit is not None:
-            statement += f" WITH n{_order_by(kind, order)}"
+            statement += f" WITH n{order_by(kind, order)}"
         if limit is not None:
             statement += " LIMIT $limit"
             values["limit"] = limit
+        return self._fetch(kind, fields, statement, values)
+
+    def _select_each(self, kind: type[Record], fields: Sequence[str], wheres: Sequence[Where]) -> list[Row]:
+        """One round trip for all the conditions of one shape."""
+        cases = defaultdict(list)
+        for where in wheres:
+            statement, values = match(kind, where, "given")
+            cases[f"UNWIND $cases AS given {statement}"].append(values)
+        return [
+            row
+            for statement, values in cases.items()
+            for batch in _batches(values)
+            for row in self._fetch(kind, fields, statement, {"cases": batch})
+        ]
+
+    def _fetch(
+        self, kind: type[Record], fields: Sequence[str], statement: str, values: dict[str, Any]
+    ) -> list[Row]:
         # One list of rows: the driver spends longer on a message than on the values in it.
         properties = ", ".join(f"n.`{name}`" for name in fields)
         [[rows]] = self._run(f"{statement} RETURN collect([{properties}])", **values)
-        binary = _may_hold(kind, bytes)
+        binary = may_hold(kind, bytes)
         for position, name in enumerate(fields):
             if name in binary:
                 for row in rows:
@@ -49,7 +64,7 @@ class MemgraphReader(Reader):
         return list(map(tuple, rows))
 
     def _count(self, kind: type[Record], where: Where) -> int:
-        statement, values = _match(kind, where)
+        statement, values = match(kind, where)
         [[count]] = self._run(f"{statement} RETURN count(n)", **values)
         return int(count)
 
@@ -84,7 +99,7 @@ class MemgraphWriter(MemgraphReader, Writer):
         message: list[list[Any]] = []
         size = 0
         for number, row in enumerate(rows, 1):
-            message.append(list(map(_wire, row)))
+            message.append(list(map(wire, row)))
             size += sum(len(value) for value in message[-1] if isinstance(value, str))
             if size > _MESSAGE_CHARACTERS or number == len(rows):
                 self._run(statement, rows=message)
@@ -99,71 +114,6 @@ def _creation(kind: type[Record]) -> str:
 def _update(kind: type[Record]) -> str:
     changes = ", ".join(f"n.`{name}` = row[{at}]" for at, name in enumerate(columns(kind)) if name != "id")
     return f"UNWIND $rows AS row WITH row, row[0] AS id MATCH {node('n', kind, id='id')} SET {changes}"
-
-
-def _match(kind: type[Record], where: Where) -> tuple[str, dict[str, Any]]:
-    """Cypher that binds `n` to each matching node, and its parameters."""
-    keys = _keys(kind, where)
-    values: dict[str, Any] = {f"keys_{name}": keys[name] for name in keys}
-    statement = "".join(f"UNWIND $keys_{name} AS key_{name} " for name in keys)
-    statement += f"MATCH {node('n', kind, **{name: f'key_{name}' for name in keys})}"
-    tests = [test for name in where if name not in keys for test in _tests(name, where[name], values)]
-    if tests:
-        # WITH hides the other conditions from the planner, which would take the index that covers most of
-        # them, however little it narrows.
-        statement += f"{' WITH n' if keys else ''} WHERE {' AND '.join(tests)}"
-    return statement, values
-
-
-def _keys(kind: type[Record], where: Where) -> dict[str, list[Any]]:
-    """The values to look up in the best index that the conditions fill, by field."""
-    exact = {
-        name: list(dict.fromkeys(map(_wire, condition if isinstance(condition, list) else [condition])))
-        for name, condition in where.items()
-        if condition is not None and not isinstance(condition, Between)
-    }
-    for index in indexes(kind):
-        if all(name in exact for name in index):
-            keys = {name: exact[name] for name in index}
-            sizes = list(map(len, keys.values()))
-            if prod(sizes) <= max(_MOST_PAIRS, *sizes):
-                return keys
-    return {}
-
-
-def _tests(name: str, condition: Any, values: dict[str, Any]) -> list[str]:
-    """Cypher for one condition. Its parameters are added to `values`."""
-    if condition is None:
-        return [f"n.`{name}` IS NULL"]
-    if isinstance(condition, Between):
-        operands = [(">=", "low", condition.low), ("<=", "high", condition.high)]
-    else:
-        operands = [("IN" if isinstance(condition, list) else "=", "is", condition)]
-    tests = []
-    for operator, prefix, value in operands:
-        if value is not None:
-            values[f"{prefix}_{name}"] = list(map(_wire, value)) if operator == "IN" else _wire(value)
-            tests.append(f"n.`{name}` {operator} ${prefix}_{name}")
-    return tests or [f"n.`{name}` IS NOT NULL"]
-
-
-def _order_by(kind: type[Record], order: str) -> str:
-    if not order:
-        return ""
-    name, direction = order.lstrip("-"), "DESC" if order.startswith("-") else "ASC"
-    optional = name in _may_hold(kind, NoneType)
-    # Cypher takes null for the greatest value, and SQLite for the least.
-    nulls = f"CASE WHEN n.`{name}` IS NULL THEN 0 ELSE 1 END {direction}, " if optional else ""
-    return f" ORDER BY {nulls}n.`{name}` {direction}"
-
-
-def _wire(value: Any) -> Any:
-    """Memgraph has no type for bytes."""
-    return b64encode(value).decode() if isinstance(value, bytes) else value
-
-
-def _may_hold(kind: type[Record], what: type) -> set[str]:
-    return {field.name for field in dataclass_fields(kind) if what in (field.type, *get_args(field.type))}
 
 
 def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -189,6 +189,10 @@ def test_every_kind_of_condition(store, graph):
         for where, expected in cases:
             assert "".join(ids(reader.find(Claim, order="id", **where))) == expected, where
             assert reader.count(Claim, **where) == len(expected), where
+        together = reader.find_each(Claim, [where for where, _ in cases])
+        assert sorted(ids(together)) == sorted("".join(expected for _, expected in cases))
+        slots = [{"subject_id": {"s"}, "relation": {r}, "position": {p}} for r, p in [("r", 2), ("q", 2)]]
+        assert ids(reader.find_each(Claim, slots)) == ["a"]
         assert reader.rows(Claim, ["position", "valid_to", "id"], id="a") == [(2, None, "a")]
         with pytest.raises(ValueError, match="no field"):
             reader.find(Claim, order="id` DESC //")
