@@ -18,6 +18,9 @@ class Rules:
         self._single = {
             self.relation(d.subject): d.target == "single" for d in standing if d.kind == "cardinality"
         }
+        self._volatile = {
+            self.relation(d.subject): d.target == "volatile" for d in standing if d.kind == "volatility"
+        }
         self._retractions: dict[str, list[Decision]] = defaultdict(list)
         for decision in standing:
             for episode in decision.episodes:
@@ -45,6 +48,9 @@ class Rules:
         if single is None or claim.cardinality == "event":
             return claim.cardinality
         return "single" if single else "many"
+
+    def is_volatile(self, relation: str) -> bool:
+        return self._volatile.get(self.relation(relation), False)
 
     def retraction(self, claim: Claim) -> Decision | None:
         return next((d for d in self._retractions.get(claim.episode, ()) if self._retracts(d, claim)), None)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from hitherto.graph.ids import derive_id
-from hitherto.graph.records import ANY_OBJECT, Claim, Decision, Fact
+from hitherto.graph.lapses import Spell, with_lapses
+from hitherto.graph.records import ANY_OBJECT, Claim, Fact
 from hitherto.graph.rules import Rules, Slot, stood_at
 
 
@@ -19,36 +20,26 @@ def timeline(
     for claim in claims:
         if stood_at(claim.recorded_at, claim.withdrawn_at, known_at):
             slots[rules.slot(claim)].append(claim)
-    facts = [_fact(spell, rules) for slot in slots.values() for spell in _spells(slot, rules)]
+    spells = (spell for slot in slots.values() for spell in with_lapses(slot, rules, known_at, _spells))
+    facts = [_fact(spell, rules) for spell in spells]
     return sorted(facts, key=lambda fact: (fact.valid_from, fact.recorded_at, fact.id))
-
-
-@dataclass
-class _Spell:
-    """A fact in the making."""
-
-    claims: list[Claim]
-    single: bool = False
-    last_word: Claim | None = None  # the latest claim to say that it still holds
-    end: datetime | None = None
-    ended_by: Claim | Decision | None = None
 
 
 def _order(claim: Claim) -> tuple[datetime, datetime, str, int, str]:
     return claim.valid_from, claim.said_at, claim.episode, claim.position, claim.id
 
 
-def _spells(claims: list[Claim], rules: Rules) -> list[_Spell]:
-    retracted: dict[str, _Spell] = {}
-    events: dict[tuple[str, datetime], _Spell] = {}
+def _spells(claims: list[Claim], rules: Rules) -> list[Spell]:
+    retracted: dict[str, Spell] = {}
+    events: dict[tuple[str, datetime], Spell] = {}
     states = []
     for claim in sorted(claims, key=_order):
         if decision := rules.retraction(claim):
             if not claim.ends:
-                never_true = _Spell([], end=claim.valid_from, ended_by=decision)
+                never_true = Spell([], end=claim.valid_from, ended_by=decision)
                 retracted.setdefault(decision.id, never_true).claims.append(claim)
         elif claim.cardinality == "event" and not claim.ends:
-            events.setdefault((rules.entity(claim.object_id), claim.valid_from), _Spell([])).claims.append(
+            events.setdefault((rules.entity(claim.object_id), claim.valid_from), Spell([])).claims.append(
                 claim
             )
         else:
@@ -61,12 +52,12 @@ class _Sweep:
     """Walks through one slot's claims in order of valid time."""
 
     rules: Rules
-    spells: list[_Spell] = field(default_factory=list)
-    open: dict[str, _Spell] = field(default_factory=dict)  # by object
+    spells: list[Spell] = field(default_factory=list)
+    open: dict[str, Spell] = field(default_factory=dict)  # by object
     holder: str = ""  # the object of the latest single-valued claim
     denials: dict[str, Claim] = field(default_factory=dict)  # by object: the latest word that it is over
 
-    def run(self, claims: list[Claim]) -> list[_Spell]:
+    def run(self, claims: list[Claim]) -> list[Spell]:
         # An episode that clears a slot and fills it again, as a list in JSON does, leaves no seam.
         restated = {(c.episode, c.valid_from, self._object(c)) for c in claims if not c.ends}
         for time, starts, claim in _steps(claims):
@@ -89,7 +80,7 @@ class _Sweep:
         if object not in self.open:
             against += [self.denials.get(object), self.denials.get(ANY_OBJECT)]
         if later := next((word for word in against if _overrules(word, claim)), None):
-            self.spells.append(_Spell([claim], single, end=claim.valid_from, ended_by=later))
+            self.spells.append(Spell([claim], single, end=claim.valid_from, ended_by=later))
             return
         if rival:
             self._close(self.holder, claim.valid_from, claim)
@@ -97,7 +88,7 @@ class _Sweep:
 
     def _support(self, object: str, claim: Claim, single: bool) -> None:
         if object not in self.open:
-            self.open[object] = _Spell([])
+            self.open[object] = Spell([])
             self.spells.append(self.open[object])
         spell = self.open[object]
         spell.claims.append(claim)
@@ -150,10 +141,11 @@ def _overrules(word: Claim | None, claim: Claim) -> bool:
     return word is not None and max(claim.said_at, claim.valid_from) < word.said_at
 
 
-def _fact(spell: _Spell, rules: Rules) -> Fact:
+def _fact(spell: Spell, rules: Rules) -> Fact:
     lead = spell.claims[0]
     first = min(spell.claims, key=lambda claim: (claim.recorded_at, _order(claim)))
     subject_id, relation = rules.slot(lead)
+    learned_end = spell.ended_by and (spell.lapsed_at or spell.ended_by.recorded_at)
     return Fact(
         id=derive_id("fact", first.id),
         subject=lead.subject,
@@ -165,7 +157,7 @@ def _fact(spell: _Spell, rules: Rules) -> Fact:
         valid_from=lead.valid_from,
         valid_to=spell.end,
         recorded_at=first.recorded_at,
-        superseded_at=max(first.recorded_at, spell.ended_by.recorded_at) if spell.ended_by else None,
+        superseded_at=max(first.recorded_at, learned_end) if learned_end else None,
         ended_by=spell.ended_by.id if spell.ended_by else "",
         claims=tuple(claim.id for claim in spell.claims),
         episodes=tuple(dict.fromkeys(claim.episode for claim in spell.claims)),

@@ -11,8 +11,10 @@ from hitherto.errors import Conflict, InvalidInput, NotFound
 from hitherto.graph.ids import fold_relation
 from hitherto.graph.records import Claim, Decision, Entity, Episode, Fact
 from hitherto.graph.slots import read_rules, rebuild_facts, refresh_facts
+from hitherto.graph.splitting import implied_merge
 from hitherto.graph.store import Reader, Writer
 from hitherto.graph.text import clean
+from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.intake import accept
 from hitherto.inputs import Correction, Label, NewFact
 from hitherto.reading import find_fact, named_entity
@@ -34,6 +36,11 @@ class RelationCardinality(Input):
     cardinality: Literal["single", "many"]
 
 
+class RelationVolatility(Input):
+    relation: Label
+    volatile: bool = True
+
+
 def merge(writer: Writer, now: datetime, given: Merge) -> Decision:
     entity, into = named_entity(writer, given.entity), named_entity(writer, given.into)
     if into.id in read_rules(writer).entity_parts(entity.id):
@@ -46,9 +53,10 @@ def merge(writer: Writer, now: datetime, given: Merge) -> Decision:
 def unmerge(writer: Writer, now: datetime, name: str) -> Decision:
     entity = named_entity(writer, name)
     merges = writer.find(Decision, order="-recorded_at", kind="merge", subject=entity.id, undone_at=None)
-    if not merges:
+    merged = merges[0] if merges else implied_merge(writer, entity.id, clean(name))
+    if merged is None:
         raise Conflict(f"{entity.name} has not been merged into another entity")
-    return undo(writer, now, merges[0].id)
+    return undo(writer, now, merged.id)
 
 
 def add_synonym(writer: Writer, now: datetime, given: Synonym) -> Decision:
@@ -61,16 +69,11 @@ def add_synonym(writer: Writer, now: datetime, given: Synonym) -> Decision:
 
 
 def set_cardinality(writer: Writer, now: datetime, given: RelationCardinality) -> Decision:
-    relation = fold_relation(given.relation)
-    for earlier in writer.find(
-        Decision, kind="cardinality", subject=relation, recorded_at=now, undone_at=None
-    ):
-        # Of two rulings at one instant, nothing else would say which came last.
-        undo(writer, now, earlier.id)
-    decision = Decision(
-        id=_id(), kind="cardinality", subject=relation, target=given.cardinality, recorded_at=now
-    )
-    return _decide(writer, decision)
+    return _rule(writer, now, "cardinality", given.relation, given.cardinality)
+
+
+def set_volatility(writer: Writer, now: datetime, given: RelationVolatility) -> Decision:
+    return _rule(writer, now, "volatility", given.relation, "volatile" if given.volatile else "stable")
 
 
 def retract(writer: Writer, now: datetime, fact_id: str) -> Decision:
@@ -124,6 +127,18 @@ def show_decisions(reader: Reader, decisions: Sequence[Decision]) -> list[output
     ]
 
 
+def _rule(
+    writer: Writer, now: datetime, kind: Literal["cardinality", "volatility"], relation: str, target: str
+) -> Decision:
+    relation = fold_relation(relation)
+    if not writer.rows(Claim, ["id"], limit=1, relation=relation):
+        relation = known_relation(relation)[0]  # what is stated as "cost" is stored as "price"
+    for earlier in writer.find(Decision, kind=kind, subject=relation, recorded_at=now, undone_at=None):
+        # Of two rulings at one instant, nothing else would say which came last.
+        undo(writer, now, earlier.id)
+    return _decide(writer, Decision(id=_id(), kind=kind, subject=relation, target=target, recorded_at=now))
+
+
 def _decide(writer: Writer, decision: Decision) -> Decision:
     before = read_rules(writer)
     writer.put([decision])
@@ -131,7 +146,7 @@ def _decide(writer: Writer, decision: Decision) -> Decision:
         refresh_facts(writer, writer.find(Claim, episode=decision.episodes))
     elif decision.kind == "merge":
         rebuild_facts(writer, entities=before.entity_parts(decision.subject) | {decision.target})
-    else:
+    elif decision.kind != "volatility":
         rebuild_facts(writer, relations=before.synonyms(decision.subject) | {decision.target})
     return decision
 
@@ -166,6 +181,7 @@ def _describe(decision: Decision, names: dict[str, str]) -> str:
         "merge": f"{subject} is {target}",
         "synonym": f'"{decision.subject}" means "{decision.target}"',
         "cardinality": f'"{decision.subject}" is {decision.target}-valued',
+        "volatility": f'"{decision.subject}" is {decision.target}',
         "retraction": f'what {episodes} said of {subject} ("{decision.relation}") is wrong',
     }[decision.kind]
 

@@ -1,46 +1,91 @@
 """The command that reads files into a graph."""
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
-from hitherto import Graph, Memory
-from hitherto.inputs import LARGEST_BATCH, NewEpisode
+from hitherto import Graph, InvalidInput, Memory
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
-from hitherto.serve.cli.output import counted, print_json, progress_bar
-from hitherto.serve.files import read_episodes
+from hitherto.serve.cli.output import counted, print_json, printable, progress_bar
+from hitherto.serve.files import read_files
+from hitherto.serve.files.fields import NAMES
+from hitherto.serve.files.reading import DateOrder, Format, Options
+from hitherto.serve.files.storing import store_entries
 
 commands = typer.Typer()
+
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Such as cp1251. Default: UTF-8, UTF-16 or Windows-1252.")
+]
+Waits = Annotated[bool, typer.Option(help="Return once the episodes are read, and not only stored.")]
+_MOST_NOTES = 20
 
 
 @commands.command()
 def ingest(
-    files: Annotated[list[str], typer.Argument(help="JSON Lines of episodes; - for standard input.")],
+    files: Annotated[
+        list[str], typer.Argument(help="JSON, JSON Lines, CSV, TSV, Markdown, text or folders; - for stdin.")
+    ],
     graph: GraphName = DEFAULT_GRAPH,
+    format: Annotated[Format | None, typer.Option(help="Default: by its name, or else its content.")] = None,
+    encoding: Encoding = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2025.")] = None,
+    timezone: Annotated[str, typer.Option(metavar="ZONE", help="Of times that name none.")] = "UTC",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME", help="The column or key that holds a field; FIELD= for none."),
+    ] = None,
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help='Who "I" is, if not given.')] = None,
+    thread: Annotated[str | None, typer.Option(metavar="ID", help="For episodes that name none.")] = None,
+    wait: Waits = True,
     data: Data = None,
     json: Json = False,
 ) -> None:
-    """Read files into a graph. Nothing is stored unless all of them are sound."""
-    episodes = [episode for file in files for episode in read_episodes(file)]
+    """Read files into a graph. Nothing is stored unless all of them are sound, and nothing twice."""
+    options = Options(format, encoding, date_order, _zone(timezone), speaker, thread, _columns(column or []))
+    entries, notes = read_files(files, options)
+    print_notes(notes)
     with Memory(data) as memory:
-        added = add_all(memory.graph(graph), episodes)
-        status = memory.graph(graph).status()
+        target = memory.graph(graph)
+        added = store_entries(target, entries)
+        if wait:
+            wait_with_bar(target)
+        status = target.status()
     if json:
         print_json({"added": added, **status.model_dump()})
     else:
-        known = f" ({len(episodes) - added:,} were there already)" if added < len(episodes) else ""
+        known = f" ({len(entries) - added:,} there already)" if added < len(entries) else ""
         print(f"Added {counted(added, 'episode')}{known}. {graph} now has {counted(status.facts, 'fact')}.")
-
-
-def add_all(graph: Graph, episodes: Sequence[NewEpisode]) -> int:
-    batches = [episodes[start : start + LARGEST_BATCH] for start in range(0, len(episodes), LARGEST_BATCH)]
-    added = sum(graph.add_episodes(batch, wait=False).added for batch in batches or [[]])
-    wait_with_bar(graph)
-    return added
 
 
 def wait_with_bar(graph: Graph) -> None:
     total = graph.status().pending
     with progress_bar(f"Reading {graph.name}") as show:
         graph.wait(lambda left: show(max(total - left, 0), total))
+
+
+def print_notes(notes: list[str]) -> None:
+    more = [f"and {counted(len(notes) - _MOST_NOTES, 'more note')}"] if len(notes) > _MOST_NOTES else []
+    for note in (*notes[:_MOST_NOTES], *more):
+        print(f"hitherto: {' '.join(printable(note).split())}", file=sys.stderr)
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        if re.fullmatch(r"[+-]\d\d(:?\d\d)?", name):
+            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
+        return UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput("--timezone: must be like Europe/Berlin or +02:00") from None
+
+
+def _columns(given: Iterable[str]) -> dict[str, str]:
+    pairs = [choice.partition("=") for choice in given]
+    if not all(field in NAMES and equals for field, equals, _ in pairs):
+        raise InvalidInput(f"--column: must be FIELD=NAME, where FIELD is one of {', '.join(NAMES)}")
+    return {field: name for field, _, name in pairs}

@@ -1,0 +1,160 @@
+"""Rows as checked episodes, with ids that depend on what a file says and not on how it was saved."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Any
+
+from hitherto import InvalidInput
+from hitherto.graph.ids import derive_id
+from hitherto.graph.text import clean
+from hitherto.inputs import NewEpisode
+from hitherto.serve.files.decoding import plain
+from hitherto.serve.files.fields import ROLES
+from hitherto.serve.files.prose import paragraph
+from hitherto.serve.files.reading import Row, Source
+from hitherto.serve.files.times import Times
+from hitherto.validation import ID_PATTERN, parse
+
+
+@dataclass
+class Entry:
+    where: str
+    episode: NewEpisode
+    row: Row
+
+    @property
+    def id(self) -> str:
+        return self.episode.id or ""
+
+    @property
+    def has_own_id(self) -> bool:
+        return "id" in self.row.fields
+
+    def unstored(self, is_stored: Callable[[str], bool]) -> "Entry":
+        """Lines may have been added to a paragraph since it was stored. Then only they are new."""
+        lines, start = self.row.lines, 0
+        if len(lines) < 2 or is_stored(self.id):
+            return self
+        for end in range(1, len(lines)):
+            if is_stored(self._part(lines[start:end]).id):
+                start = end
+        return self._part(lines[start:]) if start else self
+
+    def _part(self, lines: tuple[str, ...]) -> "Entry":
+        part = self.episode.model_copy(update={"content": plain(paragraph(self.row.title, lines))})
+        id = _paragraph_id(part if "at" in self.row.fields else part.model_copy(update={"at": None}))
+        return Entry(self.where, part.model_copy(update={"id": id}), self.row)
+
+
+def to_entries(rows: list[Row], source: Source) -> list[Entry]:
+    empty = [row for row in rows if _is_empty(row)]
+    if empty:
+        source.note(f"left out {len(empty):,} with no text, the first on line {empty[0].place}")
+    times = Times(source, (row.fields.get("at") for row in rows))
+    entries = [
+        Entry(source.where(row.place), _episode(row, times, source), row)
+        for row in rows
+        if not _is_empty(row)
+    ]
+    _give_ids(entries)
+    _name_chats(entries)
+    return entries
+
+
+def _is_empty(row: Row) -> bool:
+    content = row.fields.get("content", "")
+    return isinstance(content, str) and not content.strip()
+
+
+def _episode(row: Row, times: Times, source: Source) -> NewEpisode:
+    fields = {name: _text(value) for name, value in row.fields.items()}
+    fields |= {
+        name: value.strip() for name, value in fields.items() if name != "content" and isinstance(value, str)
+    }
+    if "at" in fields:
+        fields["at"] = times.read(fields["at"], row.place)
+    if isinstance(fields.get("kind"), str):
+        fields["kind"] = fields["kind"].lower()
+    _settle_voice(fields, source)
+    if thread := fields.get("thread", source.options.thread):
+        fields["thread"] = _thread_id(thread) if isinstance(thread, str) else thread
+    if "id" not in fields and isinstance(fields["content"], str):
+        fields["content"] = plain(fields["content"])
+    try:
+        return parse(NewEpisode, fields)
+    except InvalidInput as error:
+        raise source.error(row.place, error) from None
+
+
+def _text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def _settle_voice(fields: dict[str, Any], source: Source) -> None:
+    """Files put a role where a name belongs. Read as a name, an assistant's words would be a user's."""
+    speaker = fields.get("speaker")
+    if isinstance(speaker, str):
+        fields["speaker"] = " ".join(plain(speaker).split())
+        if "role" not in fields and speaker.lower() in ROLES:
+            fields["role"] = fields.pop("speaker")
+    if isinstance(role := fields.get("role"), str):
+        fields["role"] = ROLES.get(role.lower(), role)
+    if source.options.speaker and fields.get("role", "user") == "user" and fields.get("kind") != "json":
+        fields.setdefault("speaker", source.options.speaker)
+
+
+def _thread_id(name: str) -> str:
+    """A title such as "Refund, March" is no id. The hash keeps apart two that lose the same letters."""
+    if re.fullmatch(ID_PATTERN, name):
+        return name
+    name = plain(clean(name))
+    return f"{re.sub('[^A-Za-z0-9]+', '-', name)[:80].strip('-')}-{derive_id(name)[:8]}".lstrip("-")
+
+
+def _give_ids(entries: list[Entry]) -> None:
+    seen: Counter[object] = Counter()
+    previous: dict[object, str] = {}
+    for entry in entries:
+        episode, stream = entry.episode, (entry.episode.thread, entry.row.chat)
+        if episode.id:
+            id = episode.id
+        elif entry.row.lines or entry.row.title:
+            id = _paragraph_id(episode)
+        elif episode.at:
+            # Ties in time are broken by id, so the ids of one moment must sort as the file does.
+            moment = (episode.at, episode.thread)
+            id = f"{seen[moment]:05}-{_said(episode)}"
+            seen[moment] += 1
+        else:
+            # With no time, only what came before tells one "yes" from another.
+            id = derive_id(_said(episode), "" if episode.kind == "json" else previous.get(stream, ""))
+            seen[id] += 1
+            id = derive_id(id, seen[id])
+        episode.id = previous[stream] = id
+
+
+def _paragraph_id(episode: NewEpisode) -> str:
+    return derive_id("paragraph", _said(episode))
+
+
+def _said(episode: NewEpisode) -> str:
+    if episode.kind == "json":
+        # Another order of keys is the same record, and must not look like the same id with other content.
+        episode.content = json.dumps(clean(json.loads(episode.content)), ensure_ascii=False, sort_keys=True)
+    role = episode.role or ("user" if episode.kind == "message" else None)
+    at = episode.at and episode.at.astimezone(UTC)
+    return derive_id(episode.kind, role, episode.speaker, episode.thread, at, episode.content)
+
+
+def _name_chats(entries: list[Entry]) -> None:
+    """A conversation with no name is called after the user's first message. Many share a system prompt."""
+    first: dict[int, str] = {}
+    for entry in sorted(entries, key=lambda entry: entry.episode.role == "system"):
+        first.setdefault(entry.row.chat, f"chat-{derive_id(entry.id, entry.episode.content)[:13]}")
+    for entry in entries:
+        if entry.row.chat and not entry.episode.thread:
+            entry.episode.thread = first[entry.row.chat]

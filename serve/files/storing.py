@@ -1,0 +1,82 @@
+"""Adds the episodes of files to a graph, in as many batches as it takes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import TypeVar
+
+from hitherto import Conflict, Graph, NotFound
+from hitherto.errors import Overloaded
+from hitherto.inputs import LARGEST_BATCH
+from hitherto.serve.files import id_taken
+from hitherto.serve.files.episodes import Entry
+
+T = TypeVar("T")
+
+_BATCH_CHARACTERS = 1_000_000  # so that a batch is also a request of modest size
+
+
+def store_entries(graph: Graph, entries: Sequence[Entry]) -> int:
+    """Queue the episodes, and return how many were new. If one's id is taken, none is stored."""
+    is_stored = _lookup(graph)
+    entries = [entry.unstored(is_stored) for entry in entries]
+    parts = _batches(entries)
+    if len(parts) > 1:
+        # Each batch is all or none, but a later one must not be refused when earlier ones are in.
+        # Sending again what is stored changes nothing, and is refused if the content differs.
+        for batch in _batches([entry for entry in entries if entry.has_own_id and is_stored(entry.id)]):
+            _add(graph, batch)
+    return sum(_add(graph, batch) for batch in parts or [[]])
+
+
+def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        if batch and (len(batch) == LARGEST_BATCH or characters + size(item) > _BATCH_CHARACTERS):
+            yield batch
+            batch, characters = [], 0
+        batch.append(item)
+        characters += size(item)
+    if batch:
+        yield batch
+
+
+def when_there_is_room(graph: Graph, write: Callable[[], T]) -> T:
+    """A load that is larger than the graph's backlog may be goes in as that is worked off."""
+    try:
+        return write()
+    except Overloaded:
+        graph.wait()
+        return write()
+
+
+def _batches(entries: Sequence[Entry]) -> list[list[Entry]]:
+    return list(batches(entries, lambda entry: len(entry.episode.content)))
+
+
+def _add(graph: Graph, batch: Sequence[Entry]) -> int:
+    try:
+        episodes = [entry.episode for entry in batch]
+        return when_there_is_room(graph, partial(graph.add_episodes, episodes, wait=False)).added
+    except Conflict as error:
+        named = str(error).split()[1:2]
+        if entry := next((entry for entry in batch if entry.id in named), None):
+            raise id_taken(entry, f"in {graph.name}") from None
+        raise
+
+
+def _lookup(graph: Graph) -> Callable[[str], bool]:
+    @cache
+    def is_empty() -> bool:
+        try:
+            return not graph.status().episodes
+        except NotFound:
+            return True
+
+    def is_stored(id: str) -> bool:
+        try:
+            return not is_empty() and bool(graph.episode(id))
+        except NotFound:
+            return False
+
+    return is_stored

@@ -1,0 +1,143 @@
+"""Keeps a graph in step with a folder. The graph is the only state, so a run that stops can be run again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from hitherto import Graph, InvalidInput, NotFound
+from hitherto.documents import NewDocument, digest_of
+from hitherto.graph.text import clean
+from hitherto.serve.files.decoding import decode
+from hitherto.serve.files.folders import read_bytes, walk
+from hitherto.serve.files.git import Repository
+from hitherto.serve.files.reading import Options, Source
+from hitherto.serve.files.storing import batches, when_there_is_room
+from hitherto.validation import parse
+
+DOCUMENTS = ("*.md", "*.markdown", "*.mdx", "*.txt", "*.rst", "*.adoc")
+_SHORT_ID = 12
+_LONGEST_MESSAGE = 20_000
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    name: str  # its documents are `name/path`, and its commits `name@id`
+    include: Sequence[str]
+    exclude: Sequence[str]
+    encoding: str | None
+    repository: Repository | None
+    commits: int
+
+
+@dataclass
+class Report:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    commits: int = 0
+    unread: list[str] = field(default_factory=list)  # why each file that could not be read was left as it was
+
+
+def sync_folder(graph: Graph, folder: Folder) -> Report:
+    report, before = Report(), _digests(graph)
+    paths = {clean(f"{folder.name}/{path}"): path for path in _paths(folder)}
+    gone = [name for name in before if name.startswith(f"{folder.name}/") and name not in paths]
+    # Endings come last, so that the facts of a file that was renamed never stop holding.
+    changes = (_changed(folder, paths, before, report), _commits(folder, before), map(_ended, gone))
+    sent = 0
+    for batch in batches((new for each in changes for new in each), lambda document: len(document.content)):
+        when_there_is_room(graph, partial(graph.put_documents, batch, wait=False))
+        sent += len(batch)
+    if not sent and not before:
+        graph.put_documents([], wait=False)  # creates the graph
+    _count(report, folder.name, before, _digests(graph) if sent else before)
+    return report
+
+
+def _digests(graph: Graph) -> dict[str, str]:
+    try:
+        return {document.name: document.digest for document in graph.documents()}
+    except NotFound:
+        return {}
+
+
+def _paths(folder: Folder) -> list[str]:
+    ignored = folder.repository.ignored() if folder.repository else set()
+    paths = walk(folder.path, lambda path: path in ignored or _matches(path, folder.exclude))
+    return [path for path in paths if _matches(path, folder.include)]
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    """By its whole path or its last part, in any letter case."""
+    path = path.rstrip("/").lower()
+    parts = (path, path.rpartition("/")[2])
+    return any(fnmatchcase(part, pattern.lower().rstrip("/")) for part in parts for pattern in patterns)
+
+
+def _changed(
+    folder: Folder, paths: dict[str, str], before: dict[str, str], report: Report
+) -> Iterator[NewDocument]:
+    for name, path in paths.items():
+        file = folder.path / path
+        try:
+            content = decode(
+                read_bytes(file, str(file)), Source(str(file), Options(encoding=folder.encoding))
+            )
+            if digest_of(name, content) != before.get(name, digest_of(name, "")):
+                yield _document(name, content, _changed_at(folder, path))
+        except InvalidInput as error:
+            report.unread.append(str(error))
+
+
+def _document(name: str, content: str, at: datetime) -> NewDocument:
+    try:
+        return parse(NewDocument, {"name": name, "content": content, "at": at})
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}: {error}") from None
+
+
+def _changed_at(folder: Folder, path: str) -> datetime:
+    """A fresh clone gives every file the same time, so git's comes first."""
+    committed = folder.repository.last_change(path) if folder.repository else None
+    return committed or datetime.fromtimestamp((folder.path / path).stat().st_mtime, UTC)
+
+
+def _commits(folder: Folder, before: dict[str, str]) -> Iterator[NewDocument]:
+    if folder.repository is None or not folder.commits:
+        return
+    ids = {f"{folder.name}@{id[:_SHORT_ID]}": id for id in folder.repository.commit_ids()}
+    new = [id for name, id in list(ids.items())[: folder.commits] if name not in before]
+    for commit in folder.repository.commits(reversed(new)):
+        yield NewDocument(
+            name=f"{folder.name}@{commit.id[:_SHORT_ID]}",
+            content=commit.text[:_LONGEST_MESSAGE],
+            at=commit.at,
+            speaker=commit.author[:200],
+            metadata={"content_kind": "changelog", "commit": commit.id},
+        )
+    # An amended or rebased commit is no longer in the history. A shallow clone cannot tell.
+    if not folder.repository.is_shallow():
+        yield from (_ended(name) for name in before if _is_commit(name, folder.name) and name not in ids)
+
+
+def _is_commit(name: str, folder: str) -> bool:
+    return name[:-_SHORT_ID] == f"{folder}@" and "/" not in name
+
+
+def _ended(name: str) -> NewDocument:
+    return NewDocument(name=name, content="")
+
+
+def _count(report: Report, folder: str, before: dict[str, str], after: dict[str, str]) -> None:
+    for name in before.keys() | after.keys():
+        if name.startswith(f"{folder}/"):
+            report.added += name not in before
+            report.removed += name not in after
+            report.changed += name in before and name in after and before[name] != after[name]
+            report.unchanged += before.get(name) == after.get(name)
+        report.commits += _is_commit(name, folder) and name not in before
