@@ -120,6 +120,7 @@ class Writer(Reader):
 
     def __init__(self, graph: GraphInfo) -> None:
         self.graph = graph
+        self.erased = False  # it deletes someone's words, so the store's files will need a scrub
         self._touched: dict[str, set[str]] = defaultdict(set)
 
     @abstractmethod

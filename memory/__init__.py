@@ -1,5 +1,6 @@
 """Self-hosted memory for AI agents. What is exported here is the public Python interface."""
 
+from hitherto.blocks import Block
 from hitherto.errors import (
     ConfigurationError,
     Conflict,
@@ -19,8 +20,11 @@ from hitherto.outputs import Entity, Episode, Fact, History, Status
 from hitherto.retrieval.results import Context, Hit, Results
 from hitherto.summary_types import Procedure, Summary, Template, ThreadInfo, ThreadSummary
 from hitherto.threads import Thread
+from hitherto.tools import Tools
+from hitherto.window import Window
 
 __all__ = [
+    "Block",
     "ConfigurationError",
     "Conflict",
     "Context",
@@ -46,6 +50,8 @@ __all__ = [
     "Thread",
     "ThreadInfo",
     "ThreadSummary",
+    "Tools",
     "Unauthorized",
     "Unavailable",
+    "Window",
 ]

@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 from hitherto import decisions, outputs, reading
 from hitherto.base import When
+from hitherto.blocks import Blocks
 from hitherto.export import export_lines
+from hitherto.fresh import FreshKnowledge
 from hitherto.graph import records
 from hitherto.graph.notes import read_note
 from hitherto.graph.slots import read_rules
@@ -42,7 +44,7 @@ Progress = Callable[[int], None]
 ONTOLOGY = "ontology"
 
 
-class Graph(Summaries):
+class Graph(Summaries, Blocks, FreshKnowledge):
     """One user's or one team's memory. Get it from `Memory.graph`; the first write creates it."""
 
     def add(self, content: str | dict[str, Any] | list[Any], *, wait: bool = True, **fields: Any) -> str:

@@ -15,6 +15,7 @@ from hitherto.retrieval.results import Context
 from hitherto.showing import show_summaries
 from hitherto.summary_types import AddedMessages, EpisodePage, ThreadInfo, ThreadPage, ThreadSummary
 from hitherto.validation import parse
+from hitherto.window import Window, WindowOptions, read_window
 
 _RECENT = 4  # messages make the query
 _LATEST, _EARLIER = 1000, 200  # characters of the last of them, and of each of the others
@@ -85,6 +86,12 @@ class Thread:
             topics = show_summaries(reader, digests, self._graph._parts.now())
         lines = (f"{topic.title}. {topic.text}" if topic.title else topic.text for topic in topics)
         return ThreadSummary(thread=self.id, text="\n".join(lines), topics=topics)
+
+    def window(self, *, max_tokens: int = 4000) -> Window:
+        """Its recent messages under a token budget, a summary of the older ones, and the graph's blocks."""
+        budget = parse(WindowOptions, {"max_tokens": max_tokens}).max_tokens
+        with self._graph._read() as reader:
+            return read_window(reader, self._find(reader).id, budget, self._graph._parts.now())
 
     def delete(self, *, wait: bool = True) -> None:
         """Delete the thread and its episodes, and undo all that they caused."""

@@ -44,7 +44,6 @@ class SqliteWriter(SqliteReader, Writer):
     def __init__(self, connection: sqlite3.Connection, graph: GraphInfo) -> None:
         SqliteReader.__init__(self, connection, graph)
         Writer.__init__(self, graph)
-        self.erased = False
 
     def _upsert(self, kind: type[Record], rows: Sequence[Row]) -> None:
         names = ("graph", *columns(kind))

@@ -14,12 +14,15 @@ from hitherto.serve.http import (
     decisions,
     docs,
     errors,
+    fresh,
     graphs,
     health,
     ontology,
     reading,
     summaries,
     threads,
+    upkeep,
+    working,
     writing,
 )
 from hitherto.serve.http.gate import Gate
@@ -27,7 +30,20 @@ from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.observer import Observer
 
 # Routes are tried in order, and search is the one that must be quick.
-_ROUTES = (reading, threads, writing, summaries, graphs, decisions, ontology, access, health)
+_ROUTES = (
+    reading,
+    threads,
+    writing,
+    working,
+    summaries,
+    fresh,
+    graphs,
+    upkeep,
+    decisions,
+    ontology,
+    access,
+    health,
+)
 
 # A write that waits holds a thread, and the default of 40 would soon leave none for searches.
 _THREADS = 128

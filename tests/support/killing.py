@@ -20,25 +20,25 @@ KILLS = 50
 
 
 def chat():
-    for n in range(240):
+    for n in range(1200):
         town, thing = TOWNS[n % len(TOWNS)], THINGS[n // 6 % len(THINGS)]
         content = [f"I moved to {town}.", f"I own a {thing}.", f"I sold the {thing}."][n // 2 % 3]
-        time = f"{2000 + n // 12}-{n % 12 + 1:02}-01"
+        time = f"{1900 + n // 12}-{n % 12 + 1:02}-01"
         yield {"id": f"e{n}", "content": content, "speaker": ["Mia", "Tom"][n % 2], "at": time}
 
 
-def ingest(settings, episodes, acknowledge):
+def ingest(settings, episodes, catch_up, acknowledge):
     graph = Memory(embedder=WordEmbedder(), lease_seconds=0.05, **settings).graph("killed")
     for start in range(0, len(episodes), 2):
-        acknowledge(graph.add_episodes(episodes[start : start + 2], wait=start % 4 > 0).ids)
+        acknowledge(graph.add_episodes(episodes[start : start + 2], wait=catch_up or start % 4 > 0).ids)
 
 
-def run_and_kill(settings, episodes, seconds):
+def run_and_kill(settings, episodes, catch_up, seconds):
     """Returns the ids that the child was told are stored."""
     out, into = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            ingest(settings, episodes, lambda ids: os.write(into, " ".join([*ids, ""]).encode()))
+            ingest(settings, episodes, catch_up, lambda ids: os.write(into, " ".join([*ids, ""]).encode()))
         finally:
             os._exit(0)
     os.close(into)
@@ -57,8 +57,10 @@ def main(settings):
         memory.graph("warm").add_episodes(episodes[2:6])
         pace = time.monotonic() - began
     while kills < KILLS and len(acknowledged) < len(episodes):
-        # A few more episodes each time. What was sent without an answer is sent again, as a client would.
-        ids, killed = run_and_kill(settings, episodes[len(acknowledged) :], chance.uniform(0, 1.2 * pace))
+        # What was sent without an answer is sent again, as a client would. Now and then a child may catch
+        # up first, since an episode that is in hand at every death is rightly taken for the cause.
+        left, seconds = episodes[len(acknowledged) :], chance.uniform(0, pace)
+        ids, killed = run_and_kill(settings, left, kills % 4 == 3, seconds)
         acknowledged += ids
         kills += killed
     print(json.dumps({"acknowledged": acknowledged, "kills": kills}))

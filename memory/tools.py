@@ -1,0 +1,99 @@
+"""`Tools`: memory as functions that a chat model can call."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from hitherto.blocks import BlockEdit
+from hitherto.errors import Conflict, InvalidInput, NotFound
+from hitherto.handle import Graph
+from hitherto.validation import Input, parse
+
+Style = Literal["openai", "anthropic"]
+_NOTHING = "Nothing is remembered about that."
+
+
+class _Search(Input):
+    """Search long-term memory: earlier conversations, documents and facts, each with its date."""
+
+    query: str = Field(description="What you want to know, in plain words.")
+    as_of: str = Field("", description="An ISO 8601 date, to ask what was true then. Leave it empty for now.")
+
+
+class _Remember(Input):
+    """Save something to long-term memory, where search will find it in any later conversation."""
+
+    text: str = Field(description="One or more whole sentences that name whom they are about.")
+
+
+class _EditBlock(BlockEdit):
+    """Edit one of the small blocks that are always in your prompt. A new name makes a new block."""
+
+    name: str = Field(description="The block's name: letters, digits and ._:@-")
+
+
+_TOOLS: dict[str, type[Input]] = {"search_memory": _Search, "remember": _Remember, "edit_block": _EditBlock}
+
+
+class Tools:
+    """The model gets at this one graph, whatever arguments it makes up."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    @staticmethod
+    def definitions(style: Style = "openai") -> list[dict[str, Any]]:
+        """The `tools` argument of a chat request."""
+        if style not in ("openai", "anthropic"):
+            raise InvalidInput("style: must be openai or anthropic")
+        return [_definition(name, arguments, style) for name, arguments in _TOOLS.items()]
+
+    def call(self, name: str, arguments: str | Mapping[str, Any]) -> str:
+        """Run a tool call, and return the text to send back. The model's own mistakes come back as text."""
+        try:
+            if name not in _TOOLS:
+                raise InvalidInput(f"there is no such tool: use one of {', '.join(_TOOLS)}")
+            return self._run(parse(_TOOLS[name], _fields(arguments)))
+        except (InvalidInput, Conflict) as error:
+            return f"Error: {error}"
+
+    def _run(self, given: Input) -> str:
+        match given:
+            case _Search():
+                try:
+                    return self._graph.context(given.query, as_of=given.as_of or None).text or _NOTHING
+                except NotFound:
+                    return _NOTHING
+            case _Remember():
+                self._graph.add(given.text, kind="text", origin="agent")
+                return "Remembered."
+        assert isinstance(given, _EditBlock)
+        block = self._graph.edit_block(given.name, given.new, old=given.old)
+        return f"Done. The block holds {len(block.text)} of {block.limit} characters."
+
+
+def _definition(name: str, arguments: type[Input], style: Style) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    about = {"name": name, "description": schema["description"]}
+    # Only the keywords that every provider and constrained decoder takes.
+    properties = {
+        field: {"type": "string", "description": value["description"]}
+        for field, value in schema["properties"].items()
+    }
+    parameters = {"type": "object", "properties": properties, "required": schema["required"]}
+    if style == "anthropic":
+        return {**about, "input_schema": parameters}
+    return {"type": "function", "function": {**about, "parameters": parameters}}
+
+
+def _fields(arguments: str | Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        fields = json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, Mapping):
+        raise InvalidInput("the arguments must be a JSON object")
+    # Models often send null for an argument that they mean to leave out.
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,158 @@
+"""Nothing deleted remains."""
+
+import random
+import re
+import time
+from datetime import timedelta
+
+import pytest
+
+from hitherto import InvalidInput, Memory, NotFound
+from hitherto.graph.records import Episode
+from hitherto.graph.sqlite import erasure
+from hitherto.graph.sqlite.store import SqliteStore
+from support.fakes import TableExtractor, WordEmbedder
+from support.graphs import true_at
+from support.replay import at
+
+SCOPES = ["facts", "episodes", "entities", "threads", "observations", "communities"]
+SECRET = {"id": "secret", "thread": "one", "content": "Hesper's gate word is plumtide.", "at": "2025-01-01"}
+CHESS = {"id": "chess", "thread": "two", "content": "Hesper teaches chess.", "at": "2025-01-02"}
+
+
+def everything_shown(graph, then):
+    shown = [*graph.export(), graph.facts(), graph.facts(known_at=then), graph.entities()]
+    for query in ("Hesper", "gate word", "plumtide"):
+        for times in ({}, {"known_at": then}):
+            shown.append(graph.context(query, **times))
+            shown += [graph.search(query, scope=scope, include_ended=True, **times) for scope in SCOPES]
+    return str([*shown, graph.history("Hesper", known_at=then)]).lower()
+
+
+def file_bytes(folder):
+    return b"".join(file.read_bytes() for file in folder.iterdir()).lower()
+
+
+DELETIONS = {
+    "episode": lambda graph: graph.delete_episode("secret"),
+    "thread": lambda graph: graph.thread("one").delete(),
+}
+
+
+@pytest.mark.parametrize("what", DELETIONS)
+def test_a_deleted_word_is_shown_by_no_replica_and_other_graphs_keep_theirs(replica, clock, what):
+    first, second = replica(clock=clock), replica(clock=clock, workers=0)
+    for name in ("mine", "other"):
+        first.graph(name).add_episodes([SECRET, CHESS])
+    before = list(first.graph("other").export())
+    assert "plumtide" in everything_shown(second.graph("mine"), clock())
+
+    DELETIONS[what](first.graph("mine"))
+    for memory in (second, first, replica(clock=clock)):
+        shown = everything_shown(memory.graph("mine"), clock())
+        assert "plumtide" not in shown and "teaches chess" in shown
+    assert list(second.graph("other").export()) == before
+
+
+def test_a_deleted_graph_is_gone_from_every_replica_even_if_its_name_returns(replica, clock):
+    first, second = replica(clock=clock), replica(clock=clock, workers=0)
+    first.graph("mine").add_episodes([SECRET, CHESS])
+    assert "plumtide" in everything_shown(second.graph("mine"), clock())
+    first.graph("mine").delete()
+    with pytest.raises(NotFound):
+        second.graph("mine").search("plumtide")
+    first.graph("mine").add_episodes([CHESS])
+    assert "plumtide" not in everything_shown(second.graph("mine"), clock())
+
+
+@pytest.mark.parametrize("delete", [*DELETIONS.values(), lambda graph: graph.delete()])
+def test_a_deleted_word_is_in_no_byte_of_the_open_files(memory, graph, tmp_path, delete):
+    graph.add_episodes([SECRET, CHESS])
+    memory.graph("other").add("Corvin keeps geese.")
+    assert b"plumtide" in file_bytes(tmp_path / "data")
+    delete(graph)
+    assert b"plumtide" not in file_bytes(tmp_path / "data")
+    assert b"geese" in file_bytes(tmp_path / "data")
+
+
+def churn(store, rounds=60):
+    """Adds and deletes rows until SQLite has moved many between pages. Returns the deleted rows' marks."""
+    chance, graph, live, dead = random.Random(1), store.create_graph("p", "g", "e").id, [], set()
+
+    def work(writer):
+        for _ in range(200):
+            id, now = f"{chance.random():.12f}", at("2026-01-01")
+            content = f"mark{id}" + "a" * chance.randint(10, 600)
+            writer.put([Episode(id=id, kind="text", content=content, at=now, recorded_at=now)])
+            live.append(id)
+            if chance.random() < 0.5:
+                dead.add(gone := live.pop(chance.randrange(len(live))))
+                writer.remove(Episode, id=gone)
+
+    for _ in range(rounds):
+        store.write(graph, work)
+    return {f"mark{id}".encode() for id in dead}
+
+
+def marks(folder):
+    return set(re.findall(rb"mark0\.\d{12}", file_bytes(folder)))
+
+
+def test_copies_left_by_moving_rows_are_scrubbed_even_after_a_crash(tmp_path, monkeypatch):
+    monkeypatch.setattr(erasure, "_SMALL_BYTES", 0)
+    crashed = SqliteStore(tmp_path / "hitherto.db")  # never closed while the test looks
+    dead = churn(crashed)
+    with Memory(tmp_path, embedder=WordEmbedder()) as memory:
+        memory.start()
+        deadline = time.monotonic() + 30
+        while marks(tmp_path) & dead and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert marks(tmp_path) and not marks(tmp_path) & dead
+    crashed.close()
+
+
+def test_closing_scrubs_what_was_deleted_without_waiting(tmp_path):
+    with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as bystander:
+        with Memory(tmp_path, embedder=WordEmbedder()) as memory:
+            memory.graph("g").add_episodes([SECRET, CHESS])
+            memory.graph("g").delete_episode("secret", wait=False)
+        assert bystander.graph("g").status().episodes == 1
+        assert b"plumtide" not in file_bytes(tmp_path)
+
+
+def test_a_long_read_puts_scrubbing_off_and_fails_nothing(memory, graph, tmp_path, monkeypatch):
+    monkeypatch.setattr(erasure, "_PATIENCE_MS", 10)
+    graph.add_episodes([SECRET, CHESS])
+    export = graph.export()
+    next(export)
+    graph.delete_episode("secret")
+    assert "plumtide" in "".join(export)  # it shows the moment at which it began
+    memory.close()
+    assert b"plumtide" not in file_bytes(tmp_path / "data")
+
+
+def test_retention_deletes_by_recording_time_in_its_own_project_only(replica, where, clock):
+    options = {"clock": clock, "extractor": TableExtractor()}
+    memory, other = replica(**options), replica(**options, project=where.get("project", "") + "other")
+    for one in (memory, other):
+        one.graph("g").add("Mia | likes | quince", at="2001-01-01")
+    assert (memory.retention(), memory.set_retention(30), memory.retention()) == (None, 0, 30)
+    clock.set((clock() + timedelta(days=20)).isoformat())
+    memory.graph("g").add("Mia | likes | figs")
+    clock.set((clock() + timedelta(days=20)).isoformat())
+
+    replica(**options).start()
+    deadline = time.monotonic() + 30
+    while memory.graph("g").status().episodes > 1 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert true_at(memory.graph("g")) == "Mia likes figs."
+    assert true_at(other.graph("g")) == "Mia likes quince."
+    assert (memory.set_retention(None), memory.set_retention(10)) == (0, 1)
+
+
+@pytest.mark.parametrize("days", [0, -1, float("nan"), "soon"])
+def test_a_senseless_retention_period_deletes_nothing(memory, graph, days):
+    graph.add("Hello.")
+    with pytest.raises(InvalidInput, match="days"):
+        memory.set_retention(days)
+    assert (memory.retention(), graph.status().episodes) == (None, 1)
