@@ -10,7 +10,7 @@ _LOOKED_AT = 5
 
 
 def confidence(search: Search, kind: type[Index], found: list[Found]) -> float:
-    return 1 / (1 + math.exp(-8 * (strength(search, kind, found) - 0.45))) if found else 0.0
+    return 1 / (1 + math.exp(-8 * (strength(search, kind, found) - 0.5))) if found else 0.0
 
 
 def strength(search: Search, kind: type[Index], found: list[Found]) -> float:

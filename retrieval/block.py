@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-OPENING, CLOSING = "<hitherto_memory>", "</hitherto_memory>"
+from hitherto.graph.echo import TAG
+
+OPENING, CLOSING = f"<{TAG}>", f"</{TAG}>"
 SECTIONS = ("entities", "facts", "ended_facts", "episodes")
 
 

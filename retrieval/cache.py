@@ -31,7 +31,7 @@ class _Entry:
 
 
 class View:
-    """One graph at one revision. Each of its indexes is loaded, or brought up to date, when first asked for."""
+    """One graph at one revision. An index is loaded, or brought up to date, when first asked for."""
 
     def __init__(self, reader: Reader, entry: _Entry) -> None:
         self.reader = reader
@@ -103,7 +103,7 @@ class IndexCache:
             self._entries.move_to_end(graph)
         view = None
         try:
-            # The lock comes first, so that an index is never ahead of the snapshot that its hits are read from.
+            # The lock comes first, so that no index is ahead of the snapshot that its hits are read from.
             with entry.lock, self._store.read(graph) as reader:
                 entry.embedder = reader.graph.embedder
                 view = View(reader, entry)

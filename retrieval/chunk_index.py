@@ -97,10 +97,10 @@ class ChunkIndex(Index):
             **ageing(reader, read["episode"], spoken, whole),
         }
 
-    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
+    def _terms(self, read: Columns, terms: Terms) -> list[Array]:
         return [terms.of(f"{name} {text}") for name, text in zip(read["speaker"], read["text"], strict=True)]
 
-    def _text_columns(self, read: Columns, texts: list[list[int]]) -> Mapping[str, ArrayLike]:
+    def _text_columns(self, read: Columns, texts: list[Array]) -> Mapping[str, ArrayLike]:
         return {**super()._text_columns(read, texts), **traits(read["text"], texts)}
 
     def _lay_out(self) -> Layout:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hitherto.graph.records import Claim, Fact
 from hitherto.graph.store import Reader
 from hitherto.retrieval.index import Columns, Index, Touched, ageing, only, read_columns
-from hitherto.retrieval.table import NEVER, TEXT, Mask, among, join, keys, times
+from hitherto.retrieval.table import NEVER, TEXT, Array, Mask, among, join, keys, times
 from hitherto.retrieval.words import Terms
 
 # How many days a time of each precision covers. 0: the source named no time.
@@ -73,13 +73,10 @@ class ClaimIndex(Index):
             **ageing(reader, read["episode"], speakers != 0, whole),
         }
 
-    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
+    def _terms(self, read: Columns, terms: Terms) -> list[Array]:
         # A sentence need not use the words of its triple: "moved to Porto" has the relation "lives in".
         rows = zip(read["text"], read["subject"], read["relation"], read["object"], strict=True)
-        return [
-            terms.of(" ".join([text, *(part for part in triple if part not in text)]))
-            for text, *triple in rows
-        ]
+        return [terms.of(" ".join([row[0], *[part for part in row if part not in row[0]]])) for row in rows]
 
     def _read_facts(self, reader: Reader, ids: Collection[str] | None) -> None:
         fields = ("claims", *_FACT_KEYS.values(), *_FACT_TIMES.values())

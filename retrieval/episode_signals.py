@@ -72,7 +72,7 @@ def _take(score: Array, penalty: Array) -> Array:
 
 
 def _neighbours(layout: Layout, best: Array, asks: Array) -> Array:
-    """A share of the best turn nearby. And "Rex", after "What is your dog called?", is as good as its question."""
+    """A share of the best turn nearby. And "Rex", after "Your dog's name?", inherits from the question."""
     nearby, answer = np.zeros_like(best), np.zeros_like(best)
     for step in (1, 2):
         same = layout.run[step:] == layout.run[:-step]
@@ -104,7 +104,7 @@ def _speaker(query: Query, chunks: ChunkIndex) -> Array:
     penalty = np.zeros(len(chunks), np.float32)
     if theirs.any():
         penalty[chunks["speaker"] != 0] = _OTHER_SPEAKER
-    # An assistant repeats and enlarges on what it is told, so unless it is asked about, the user's word is the source.
+    # An assistant repeats and enlarges on what it is told, so the user's word is the source.
     penalty[machine] = 0 if query.recalls_you else _MACHINE
     penalty[theirs] = 0
     return penalty

@@ -5,6 +5,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -131,9 +132,9 @@ class Index(ABC):
         """The subclass's own columns for new rows. `whole` says that they are all of the graph's."""
 
     @abstractmethod
-    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]: ...
+    def _terms(self, read: Columns, terms: Terms) -> list[Array]: ...
 
-    def _text_columns(self, read: Columns, texts: list[list[int]]) -> Mapping[str, ArrayLike]:
+    def _text_columns(self, read: Columns, texts: list[Array]) -> Mapping[str, ArrayLike]:
         return {"length": [len(text) for text in texts]}
 
     def _count(self, known: Mask) -> Census:
@@ -204,11 +205,12 @@ def only(field: str, values: Collection[str] | None) -> dict[str, Any]:
 
 def read_columns(reader: Reader, kind: type[Record], fields: Sequence[str], /, **where: Any) -> Columns:
     rows = reader.rows(kind, fields, **where)
-    return {field: [row[number] for row in rows] for number, field in enumerate(fields)}
+    # Tuples, which the garbage collector learns to skip.
+    return {field: tuple(map(itemgetter(number), rows)) for number, field in enumerate(fields)}
 
 
 def ageing(reader: Reader, episodes: Sequence[str], spoken: ArrayLike, whole: bool) -> dict[str, Array]:
-    """Columns for the kind of content, which sets a half-life, and its importance. Metadata can give either."""
+    """Columns for the kind of content, which sets a half-life, and its importance, from any metadata."""
     kinds = np.where(spoken, hash("conversation"), hash("reference"))
     importance = np.zeros(len(episodes), np.float32)
     where = only("id", None if whole else set(episodes))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -32,26 +31,24 @@ class Postings:
     def nbytes(self) -> int:
         return sum(12 * len(segment.terms) + 5 * len(segment.rows) + 500 for segment in self._segments)
 
-    def add(self, first_row: int, texts: Sequence[Sequence[int]]) -> None:
+    def add(self, first_row: int, texts: Sequence[Array]) -> None:
         """Add the terms of consecutive rows."""
-        terms = np.fromiter(chain.from_iterable(texts), np.int64)
+        terms = np.concatenate(texts)
         if not len(terms):
             return
         rows = np.repeat(np.arange(first_row, first_row + len(texts)), [len(text) for text in texts])
         self._segments.append(_count(terms, rows))
-        while len(self._segments) > 1 and len(self._segments[-2].rows) < _GROWTH * len(
-            self._segments[-1].rows
-        ):
-            self._segments[-2:] = [_merge(self._segments[-2:])]
+        while len(last := self._segments[-2:]) == 2 and len(last[0].rows) < _GROWTH * len(last[1].rows):
+            self._segments[-2:] = [_merge(last)]
 
     def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
         """For each term, its rows and how often it occurs in each."""
         found: list[list[tuple[Array, Array]]] = [[] for _ in terms]
         wanted = np.array(terms, np.int64)
         for segment in self._segments:
-            places = np.searchsorted(segment.terms, wanted).clip(max=len(segment.terms) - 1)
-            for number in np.flatnonzero(segment.terms[places] == wanted).tolist():
-                stretch = slice(segment.starts[places[number]], segment.starts[places[number] + 1])
+            places = segment.terms.searchsorted(wanted)
+            for number in np.flatnonzero(segment.terms.take(places, mode="clip") == wanted).tolist():
+                stretch = slice(*segment.starts[places[number] : places[number] + 2].tolist())
                 found[number].append((segment.rows[stretch], segment.counts[stretch]))
         return [_joined(pieces) for pieces in found]
 

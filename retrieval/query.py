@@ -17,7 +17,8 @@ from hitherto.retrieval.words import query_terms
 _READ = 4000  # characters; no model takes more, and a date further in is not what is asked about
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|myself)\b", re.IGNORECASE)
 _RECALLS_YOU = re.compile(
-    r"\b(?:(?:did|have|had|were) you|you(?:'ve| have| had)? (?:\w{2,20}ed|said|told|g[ai]ven?|wrote|sent|made)|your)\b",
+    r"\b(?:(?:did|have|had|were) you|your"
+    r"|you(?:'ve| have| had)? (?:\w{2,20}ed|said|told|g[ai]ven?|wrote|sent|made))\b",
     re.IGNORECASE,
 )
 _NO_FILTERS = Filters()

@@ -11,7 +11,7 @@ RecipeName = Literal["fast", "balanced", "thorough"]
 
 
 class Recipe(BaseModel):
-    """A pipeline: methods find and score, signals adjust, and rerankers reorder the best. Left alone, `balanced`."""
+    """Methods find and score, signals adjust, and rerankers reorder the best. Left alone, `balanced`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

@@ -33,7 +33,7 @@ def happened_in(periods: list[tuple[int, int]], claims: ClaimIndex) -> Array:
 
 
 def bridges(claims: ClaimIndex, scores: Array, allowed: Mask) -> Array:
-    """Pass part of the best fact's score to the facts that go on from it: "Ana's boss is Ben", "Ben lives in …"."""
+    """Pass part of a top fact's score to those that go on from it: "Ana's boss is Ben", "Ben lives…"."""
     bonus = np.zeros(len(claims), np.float32)
     scores = np.where(allowed, scores, 0)
     for _ in range(min(_SEEDS, len(scores))):

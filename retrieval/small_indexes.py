@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hitherto.graph.records import Entity, Episode
 from hitherto.graph.store import Reader
 from hitherto.retrieval.index import Columns, Index
-from hitherto.retrieval.table import Mask, keys
+from hitherto.retrieval.table import Array, Mask, keys
 from hitherto.retrieval.words import Terms
 
 
@@ -27,9 +27,9 @@ class EntityIndex(Index):
             "recorded_at": read["recorded_at"],
         }
 
-    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
+    def _terms(self, read: Columns, terms: Terms) -> list[Array]:
         rows = zip(read["name"], read["key"], read["type"], map(json.loads, read["aliases"]), strict=True)
-        return [list(dict.fromkeys(terms.of(" ".join([*names, *aliases])))) for *names, aliases in rows]
+        return [np.unique(terms.of(" ".join([*names, *aliases]))) for *names, aliases in rows]
 
 
 class LabelIndex(Index):
@@ -52,9 +52,10 @@ class LabelIndex(Index):
     def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
         return {"thread": keys(read["thread"])}
 
-    def _terms(self, read: Columns, terms: Terms) -> list[list[int]]:
+    def _terms(self, read: Columns, terms: Terms) -> list[Array]:
         documents = map(json.loads, read["metadata"])
-        return [[label for item in document.items() for label in _labels(*item)] for document in documents]
+        labels = ([label for item in document.items() for label in _labels(*item)] for document in documents)
+        return [np.array(found, np.int64) for found in labels]
 
 
 def _labels(field: str, value: Any) -> list[int]:

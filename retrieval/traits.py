@@ -17,8 +17,8 @@ def _stop_terms() -> frozenset[int]:
     return frozenset(Terms().of_words(stop_words()))
 
 
-def traits(texts: Sequence[str], terms: Sequence[Sequence[int]]) -> dict[str, Array]:
-    telling = np.array([min(len(set(found) - _stop_terms()), _ENOUGH_TERMS) for found in terms])
+def traits(texts: Sequence[str], terms: Sequence[Array]) -> dict[str, Array]:
+    telling = np.array([min(len(set(found.tolist()) - _stop_terms()), _ENOUGH_TERMS) for found in terms])
     return {
         # 0 for a full sentence or two, and about 2 for "Thanks!".
         "thinness": np.log((1 + _ENOUGH_TERMS) / (1 + telling)),

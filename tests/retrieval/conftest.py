@@ -1,0 +1,24 @@
+import pytest
+
+from hitherto import Memory
+from support.fakes import TableExtractor, WordEmbedder
+
+
+@pytest.fixture
+def open_memory(tmp_path, clock):
+    """Opens the test's store again, with an empty cache. Facts are what a test spells out, and no more."""
+    opened = []
+
+    def open_memory(**settings):
+        parts = {"embedder": WordEmbedder(size=256), "extractor": TableExtractor(batch_size=100)}
+        opened.append(Memory(tmp_path / "data", clock=clock, **parts | settings))
+        return opened[-1]
+
+    yield open_memory
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory()
