@@ -61,16 +61,29 @@ def _locomo(sample: dict[str, Any]) -> Chat:
     for thread, turns in sessions.items():
         if not isinstance(turns, list):
             continue
-        began = datetime.strptime(sessions[f"{thread}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
+        began = datetime.strptime(sessions[f"{thread}_date_time"], "%I:%M %p on %d %B, %Y").replace(
+            tzinfo=UTC
+        )
         for number, turn in enumerate(turns):
             caption = turn.get("blip_caption")
             content = f"{turn['text']} [photo: {caption}]" if caption else turn["text"]
             at = began + timedelta(seconds=number)
-            chat.say(turn["dia_id"].replace(":", "-"), content, speaker=turn["speaker"], role="user", thread=thread, at=at)
+            chat.say(
+                turn["dia_id"].replace(":", "-"),
+                content,
+                speaker=turn["speaker"],
+                role="user",
+                thread=thread,
+                at=at,
+            )
     for entry in sample["qa"]:
         if kind := _LOCOMO_KINDS.get(entry["category"]):
             cited = re.findall(r"D\d+:\d+", " ".join(entry["evidence"]))
-            chat.ask(Question(entry["question"], kind, {id.replace(":", "-") for id in cited}, str(entry["answer"])))
+            chat.ask(
+                Question(
+                    entry["question"], kind, {id.replace(":", "-") for id in cited}, str(entry["answer"])
+                )
+            )
     return chat
 
 
@@ -81,15 +94,25 @@ def _beam(folder: Path) -> Chat:
         day = batch.get("time_anchor") or turns[0]["time_anchor"]
         began = datetime.strptime(day, "%B-%d-%Y").replace(hour=9, tzinfo=UTC)
         for number, turn in enumerate(turns):
-            content = re.sub(r"->->.*$", "", turn["content"]).strip()  # a marker that would give the evidence away
-            role, thread, at = turn["role"], f"batch-{batch['batch_number']}", began + timedelta(minutes=number)
+            content = re.sub(
+                r"->->.*$", "", turn["content"]
+            ).strip()  # a marker that would give the evidence away
+            role, thread, at = (
+                turn["role"],
+                f"batch-{batch['batch_number']}",
+                began + timedelta(minutes=number),
+            )
             chat.say(f"m{turn['id']}", content, speaker=role.title(), role=role, thread=thread, at=at)
     for kind, probes in _json(folder / "probing_questions.json").items():
         for probe in probes:
             if kind == "abstention":
                 chat.unanswerable.append(probe["question"])
             elif kind in _BEAM_KINDS:
-                chat.ask(Question(probe["question"], kind, {f"m{id}" for id in _flat(probe.get("source_chat_ids", []))}))
+                chat.ask(
+                    Question(
+                        probe["question"], kind, {f"m{id}" for id in _flat(probe.get("source_chat_ids", []))}
+                    )
+                )
     return chat
 
 

@@ -55,4 +55,6 @@ class RememberingReranker:
         return np.array([self._score(query, text) for text in texts], np.float32)
 
     def _score(self, query: str, text: str) -> float:
-        return float(self._answers.get(f"{self._name} {query}\n{text}", lambda: self._reranker.score(query, [text]))[0])
+        return float(
+            self._answers.get(f"{self._name} {query}\n{text}", lambda: self._reranker.score(query, [text]))[0]
+        )

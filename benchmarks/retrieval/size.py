@@ -1,0 +1,82 @@
+"""What growth costs: memory for each fact, many graphs in one cache, and ingestion into a large graph."""
+
+import gc
+import sys
+import time
+import tracemalloc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bench import Bench, Table
+from speed import SIZES
+from stores import fact_graph, fill, repeated_turns
+from timing import queries
+
+_GRAPHS, _TURNS, _CACHE = 2000, 100, 256_000_000
+_EARLY, _LATE = 5_000, 50_000
+
+
+def memory(bench: Bench) -> Table:
+    return [["Memory", "Measured"], _per_fact(bench), _many_graphs(bench)]
+
+
+def ingest(bench: Bench) -> Table:
+    """The same ten people go on talking. Only the two rounds that are timed run the embedder."""
+    rows = [["Episodes in the graph", "Facts", "CPU time an episode, ms"]]
+    count = len(repeated_turns(bench.chats, 0))
+    with bench.memory("ingest") as store:
+        for name in store.graphs():
+            store.graph(name).delete()
+    for round in range(_LATE // count + 1):
+        timed = round in (_EARLY // count, _LATE // count)
+        with bench.memory("ingest", embedder=bench.embedder if timed else bench.remembered) as store:
+            graph = store.graph("long")
+            if round:
+                graph.search("This loads the index.")
+            began = time.process_time()
+            fill(graph, graph.add_episodes, repeated_turns(bench.chats, round), 100, skip=round * count)
+            cost, status = 1000 * (time.process_time() - began) / count, graph.status()
+        print(f"{status.episodes:,} episodes, {cost:.1f} ms each", file=sys.stderr)
+        if timed:
+            rows.append([f"{round * count:,} to {status.episodes:,}", f"{status.facts:,}", f"{cost:.1f}"])
+    return rows
+
+
+def _per_fact(bench: Bench) -> list[str]:
+    with bench.memory("facts") as store:
+        graph, query = fact_graph(store, bench.data, SIZES[-1]), queries(bench, 0)[0]
+    with bench.memory("facts", workers=0) as store:
+        bench.remembered.embed_query(query)
+        with _allocations() as held:
+            store.graph(graph.name).search(query)
+    each, peak = (f"{amount / SIZES[-1]:,.0f}" for amount in held)
+    return [f"The index of {SIZES[-1]:,} facts", f"{each} bytes a fact, and {peak} while it loads"]
+
+
+def _many_graphs(bench: Bench) -> list[str]:
+    names, query = [f"user-{number}" for number in range(_GRAPHS)], queries(bench, 0)[0]
+    with bench.memory("many") as store:
+        first = store.graph(names[0])
+        fill(first, first.add_episodes, bench.chats["LoCoMo"][0].episodes[:_TURNS], _TURNS)
+        lines, facts = list(first.export()), first.status().facts
+        for name in set(names) - set(store.graphs()):
+            store.graph(name).restore(lines)
+    with bench.memory("many", workers=0, index_cache_bytes=_CACHE) as store:
+        store.graph(names[0]).context(query)
+        with _allocations() as held:
+            for name in names:
+                if not store.graph(name).context(query).text:
+                    raise SystemExit(f"{name} gave an empty block")
+    what = f"{_GRAPHS:,} graphs of {_TURNS} turns and {facts} facts, after a context block from each"
+    return [what, f"{held[0] / 1e6:,.0f} MB, with a cache of {_CACHE / 1e6:.0f} MB"]
+
+
+@contextmanager
+def _allocations() -> Iterator[list[int]]:
+    """Afterwards, the bytes that Python and NumPy still hold, and the most that they held."""
+    held: list[int] = []
+    tracemalloc.start()
+    yield held
+    gc.collect()
+    held += tracemalloc.get_traced_memory()
+    tracemalloc.stop()
