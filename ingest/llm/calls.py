@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from hitherto.errors import ExtractionFailed
@@ -112,6 +113,9 @@ class PieceReader:
         for fault in checked:
             if isinstance(fault, str):
                 self._known.count(dropped_claims=1, **{f"dropped_for_{fault}": 1})
+        if not findings and any(map(grounds.is_from_earlier, reply.claims)):
+            # It read the context in place of the episodes, so nothing is yet known of what they say.
+            return self._ask(pieces, replace(background, earlier=[]), final, most, reminder)
         return findings
 
 

@@ -87,6 +87,9 @@ class Grounds:
         about = (self._about(name, passage) for name in (subject, object))
         return Finding(episode, said.model_copy(update={"sentence": sentence}), passage, *about)
 
+    def is_from_earlier(self, said: Said) -> bool:
+        return any(self._passage(episode.content).find(said.quote) for episode in self._background.earlier)
+
     def _passage(self, text: str) -> Passage:
         if text not in self._passages:
             self._passages[text] = Passage(text)

@@ -113,17 +113,19 @@ def _lines(pieces: Sequence[Piece], background: Background) -> Iterator[str]:
         yield as_data({"known": known})
     threads = list(dict.fromkeys(piece.episode.thread for piece in pieces))
 
-    def source(episode: Episode) -> dict[str, Any]:
-        thread = threads.index(episode.thread) + 1 if len(threads) > 1 and episode.thread in threads else 0
-        return {"thread": thread, "speaker": episode.voice[:80], "role": episode.role[:40]}
+    def thread(episode: Episode) -> int:
+        return threads.index(episode.thread) + 1 if len(threads) > 1 and episode.thread in threads else 0
 
+    # Given the fields of an episode, a small model reads the earlier line in the episode's place.
     for episode in background.earlier:
-        yield _line(earlier=True, **source(episode), text=_shorten(episode.content))
+        yield _line(earlier=_shorten(episode.content), by=episode.voice[:80], thread=thread(episode))
     for number, piece in enumerate(pieces, 1):
         continued = number > 1 and pieces[number - 2].episode is piece.episode
         yield _line(
             episode=number,
-            **source(piece.episode),
+            thread=thread(piece.episode),
+            speaker=piece.episode.voice[:80],
+            role=piece.episode.role[:40],
             date=piece.episode.local_time.date().isoformat(),
             follows="" if continued else piece.lead,
             **({"text": piece.text} if piece.record is None else {"record": piece.record}),

@@ -80,6 +80,14 @@ def test_an_earlier_fact_is_not_pinned_on_small_talk(graph, llm):
     assert graph.facts() == []
 
 
+def test_a_model_that_reads_the_earlier_turn_instead_is_asked_again_without_it(graph, llm):
+    graph.add_episodes([message(TEXT)])
+    llm.queue, llm.script = [{"claims": [MILL]}], reader(claim("I keep geese", "Edda", "keeps", "geese"))
+    graph.add_episodes([message("I keep geese.")])
+    assert [fact.object for fact in graph.facts()] == ["geese"]
+    assert [TEXT in request.data for request in llm.requests[1:]] == [True, False]
+
+
 def test_every_piece_of_a_long_turn_keeps_its_speaker(graph, llm):
     slip = "I misread the Quillon invoice"
     llm.script = reader(*(claim(slip, who, "misread", "Quillon invoice") for who in ("I", "Edda", "user")))
