@@ -250,10 +250,9 @@ class Digest(Record):
     at: datetime
     recorded_at: datetime
     first: int = 0  # sequence numbers of episodes
-    last: int = 0
+    last: int = 0  # for a user, their rank: 0 speaks most
     prose: tuple[dict[str, Any], ...] = ()
     worded: bool = False  # a language model has seen these sentences
-    attributes: dict[str, Any] = field(default_factory=dict)  # ids and numbers, never words
 
     @property
     def search_text(self) -> str:

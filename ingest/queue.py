@@ -12,6 +12,8 @@ from hitherto.graph.store import GraphInfo, Reader, Writer
 
 WAITING = ("new", "embedded")
 MOST_ATTEMPTS = 3
+# A process can also be killed from outside, so a death is weaker evidence against an episode than an error.
+MOST_DEATHS = 6
 OUTAGE = "outage"  # the note that says why a graph's episodes are waiting
 USAGE = "usage"
 
@@ -49,7 +51,7 @@ def begin(writer: Writer, owner: str, seconds: float, batch_size: int) -> Shift 
     if is_leased(writer):
         return None
     while jobs := _next_jobs(writer, batch_size):
-        if jobs[0].attempts < MOST_ATTEMPTS:
+        if jobs[0].attempts < (MOST_ATTEMPTS if jobs[0].error else MOST_DEATHS):
             found = writer.by_id(Episode, (job.id for job in jobs))
             shift = Shift(writer.graph, owner, jobs, [found[job.id] for job in jobs])
             writer.put([*shift.begun, _lease(owner, seconds)])

@@ -44,7 +44,7 @@ def _show(digest: Digest, sentences: list[digests.Sentence], episodes: list[list
             if sentence.label != "title"
         ],
         episodes=list(dict.fromkeys(id for own in episodes for id in own)),
-        entities=list(dict.fromkeys([*digest.attributes.get("entities", ()), *named])),
+        entities=list(dict.fromkeys(named)),
         began=digest.began,
         at=digest.at,
         recorded_at=digest.recorded_at,

@@ -26,7 +26,7 @@ class Summary(BaseModel):
     text: str
     sentences: list[Sentence] = Field(description="The text again, with the sources of each sentence.")
     episodes: list[str]
-    entities: list[str] = Field(description="The ids of those that it is about; a community's members.")
+    entities: list[str] = Field(description="The ids of a community's members.")
     began: datetime = Field(description="The time of its earliest source.")
     at: datetime = Field(description="The time of its latest source.")
     recorded_at: datetime

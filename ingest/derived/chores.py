@@ -21,6 +21,7 @@ class Tally:
     clustered: int = 0  # how many facts there were when communities were last found
     changed: int = 0  # how many have changed since
     unworded: int = 0  # episodes read that no call to the language model has been charged to
+    rolled_up: int = 0  # the time before which days are in monthly summaries, in microseconds
 
 
 def read_tally(reader: Reader) -> Tally:

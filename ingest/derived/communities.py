@@ -1,4 +1,97 @@
-def build(desk, chores):
-    from hitherto.ingest.derived.rebuild import Rebuild
+"""Builds communities: entities that facts and shared episodes tie together, by Louvain's method."""
 
-    return [Rebuild(chore, [], []) for chore in chores]
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+
+from hitherto.graph.digests import Sentence, stamp
+from hitherto.graph.records import Chore, Digest, Entity, Fact, Mention
+from hitherto.graph.rows import to_micros
+from hitherto.ingest.derived.facts import most_telling, not_over, told
+from hitherto.ingest.derived.rebuild import Desk, Rebuild
+from hitherto.ingest.derived.terms import in_a_row
+
+# A large graph is clustered by its best-connected entities, which takes a second or two.
+_MOST_ENTITIES, _MOST_MENTIONS = 2000, 20_000
+_FEWEST, _MOST = 3, 100
+_TOGETHER, _CROWD = 0.5, 8  # the weight of sharing an episode, unless that names more entities than this
+_NAMES, _SENTENCES, _CANDIDATES = 3, 6, 60
+
+_Pair = tuple[str, str]
+
+
+def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
+    links, count = _links(desk)
+    weights = _shared_episodes(desk, {id for pair in links for id in pair})
+    for pair, facts in links.items():
+        weights[pair] += len(facts)
+    degree: dict[str, float] = defaultdict(float)
+    for (one, other), weight in weights.items():
+        degree[one] += weight
+        degree[other] += weight
+    ranked = sorted(degree, key=lambda id: (-degree[id], id))[:_MOST_ENTITIES]
+    groups = _cluster(ranked, weights)
+    group_of = {id: place for place, group in enumerate(groups) for id in group}
+    inside = defaultdict(list)
+    for one, other in sorted(links, key=lambda p: (-degree[p[0]] - degree[p[1]], p)):
+        if one in group_of and group_of[one] == group_of.get(other):
+            inside[group_of[one]] += links[one, other]
+    new = [
+        d for place, group in enumerate(groups) if (d := _community(desk, group, inside[place][:_CANDIDATES]))
+    ]
+    old = desk.reader.find(Digest, kind="community")
+    return [Rebuild(chores[0], old, new, tally={"clustered": count, "changed": 0})]
+
+
+def _links(desk: Desk) -> tuple[dict[_Pair, list[str]], int]:
+    """The ids of the facts that hold between two entities, and how many facts there are in all."""
+    entities, now = {id for (id,) in desk.reader.rows(Entity, ["id"])}, to_micros(desk.now)
+    rows = desk.reader.rows(Fact, ["id", "subject_id", "object_id", "valid_to"])
+    links = defaultdict(list)
+    for id, subject, object, end in sorted(rows):
+        if subject != object and subject in entities and object in entities and (end is None or end > now):
+            links[min(subject, object), max(subject, object)].append(id)
+    return links, len(rows)
+
+
+def _shared_episodes(desk: Desk, linked: set[str]) -> dict[_Pair, float]:
+    named, weights = defaultdict(set), defaultdict[_Pair, float](float)
+    for episode, entity in desk.reader.rows(Mention, ["episode", "entity"], limit=_MOST_MENTIONS):
+        named[episode] |= {desk.rules.entity(entity)} & linked
+    # Two alone are the ends of a fact, which has its own weight for as long as it holds.
+    for entities in (entities for entities in named.values() if 2 < len(entities) <= _CROWD):
+        for pair in combinations(sorted(entities), 2):
+            weights[pair] += _TOGETHER
+    return weights
+
+
+def _cluster(ranked: list[str], weights: dict[_Pair, float]) -> list[list[str]]:
+    """Largest first, each with its best-connected members first."""
+    if len(ranked) < _FEWEST:
+        return []
+    import networkx
+
+    # Numbers and a fixed order, since the order of a set of texts differs between processes.
+    number = {id: place for place, id in enumerate(ranked)}
+    network = networkx.Graph()
+    network.add_nodes_from(range(len(ranked)))
+    edges = (
+        (number[a], number[b], weight) for (a, b), weight in weights.items() if a in number and b in number
+    )
+    network.add_weighted_edges_from(sorted(edges))
+    found = networkx.community.louvain_communities(network, seed=0) if network.number_of_edges() else []
+    groups = sorted((sorted(group) for group in found if len(group) >= _FEWEST), key=lambda g: (-len(g), g))
+    return [[ranked[place] for place in group] for group in groups[:_MOST]]
+
+
+def _community(desk: Desk, members: list[str], candidates: list[str]) -> Digest | None:
+    entities = desk.reader.by_id(Entity, members)
+    members = [id for id in members if id in entities]
+    facts = most_telling(not_over(desk.reader.find(Fact, id=candidates), desk.now), _SENTENCES)
+    if not facts:
+        return None
+    others = [f"{len(members) - _NAMES} more"] if len(members) > _NAMES + 1 else []
+    name = in_a_row([*(entities[id].name[:80] for id in members[: _NAMES + (not others)]), *others])
+    title = Sentence(name, "title", entities={id: stamp(entities[id]) for id in members})
+    times = [fact.valid_from for fact in facts]
+    return desk.digest("community", members[0], [title, *map(told, facts)], times, subject="")

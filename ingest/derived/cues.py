@@ -19,7 +19,9 @@ def _sections() -> dict[str, list[str]]:
 
 @cache
 def listed(name: str) -> frozenset[str]:
-    return frozenset(_sections()[name])
+    entries = _sections()[name]
+    included = (listed(entry[1:]) for entry in entries if entry.startswith("@"))
+    return frozenset(entry for entry in entries if not entry.startswith("@")).union(*included)
 
 
 @cache

@@ -1,4 +1,116 @@
-def build(desk, chores):
-    from hitherto.ingest.derived.rebuild import Rebuild
+"""Observations from reports of trouble: the same trouble, on separate occasions."""
 
-    return [Rebuild(chore, [], []) for chore in chores]
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hitherto.graph.dates import in_words
+from hitherto.graph.digests import sentences_of
+from hitherto.graph.records import Chore, Digest
+from hitherto.ingest.derived.companions import Companions
+from hitherto.ingest.derived.cues import cue
+from hitherto.ingest.derived.occasions import (
+    FEWEST,
+    MOST_EVIDENCE,
+    Occasion,
+    about_all,
+    how_often,
+    independent,
+)
+from hitherto.ingest.derived.rebuild import Desk, Rebuild
+from hitherto.ingest.derived.terms import capitalised, runs
+from hitherto.models.protocols import Floats
+
+_LATEST = 300  # reports are compared, which keeps the cost of one more flat
+_MOST = 12
+# How alike reports must be if they share two words in a row, one word, or nothing but a name.
+_BY_PHRASE, _BY_WORD, _BY_SENSE = 0.3, 0.42, 0.62
+_NEAR = 40  # characters from the word of trouble; what stands further off is only the setting
+
+_Run = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Report(Occasion):
+    vector: Floats
+    phrases: dict[_Run, str]  # each as it was written
+
+
+def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
+    digests = desk.reader.find(Digest, "-at", _LATEST, kind="incident")
+    vectors = desk.vectors([digest.id for digest in digests])
+    reports = [_report(digest, vectors[digest.id]) for digest in digests if digest.id in vectors]
+    groups = sorted(_groups(reports), key=lambda pair: pair[1][-1].at)[-_MOST:]
+    companions = Companions(desk.reader)
+    new = [_observation(desk, run, group, companions) for run, group in groups]
+    return [Rebuild(chores[0], desk.reader.find(Digest, kind="observation", subject=""), new)]
+
+
+def _report(digest: Digest, vector: Floats) -> _Report:
+    sentence = sentences_of(digest)[0]
+    text, phrases = sentence.text, {}
+    troubles = [match.span() for match in cue("trouble").finditer(text)]
+    for run, first, last in runs(text):
+        near = any(start - _NEAR <= last.end() and first.start() <= end + _NEAR for start, end in troubles)
+        named = not first[0].islower() and not first[0].isupper() and first.start() > 1
+        if near and not named:
+            phrases[run] = text[first.start() : last.end()]
+    dated = replace(sentence, text=f"{text} ({in_words(digest.at, 'day')})")
+    return _Report(digest.at, digest.subject, digest.at, dated, vector, phrases)
+
+
+def _groups(reports: list[_Report]) -> Iterator[tuple[_Run, list[Occasion]]]:
+    """The largest first, so that each report counts once."""
+    sharing: dict[_Run, list[_Report]] = defaultdict(list)
+    for report in reports:
+        for run in report.phrases:
+            sharing[run].append(report)
+    common = sorted(run for run in sharing if len(sharing[run]) >= FEWEST)
+    found = [(run, _alike(sharing[run], _BY_PHRASE if len(run) > 1 else _BY_WORD)) for run in common]
+    found.sort(key=lambda pair: (-len(independent(pair[1])), -len(pair[0]), -_tightness(pair[1])))
+    used: set[_Report] = set()
+    for run, group in found:
+        if len(occasions := independent([report for report in group if report not in used])) >= FEWEST:
+            used.update(group)
+            yield run, occasions
+    left = [report for report in reports if report not in used]
+    while len(group := _alike(left, _BY_SENSE)) >= FEWEST:
+        left = [report for report in left if report not in group]
+        if len(occasions := independent(group)) >= FEWEST:
+            yield (), occasions
+
+
+def _alike(reports: list[_Report], least: float) -> list[_Report]:
+    """The neighbours of the report that has most, less any that are unlike the rest on average."""
+    if len(reports) < FEWEST:
+        return []
+    cosines = (vectors := np.array([report.vector for report in reports])) @ vectors.T
+    rows = np.flatnonzero(cosines[(cosines >= least).sum(axis=1).argmax()] >= least)
+    while len(rows) >= FEWEST:
+        means = (cosines[np.ix_(rows, rows)].sum(axis=1) - 1) / (len(rows) - 1)
+        if means.min() >= least:
+            return [reports[row] for row in rows]
+        rows = np.delete(rows, means.argmin())
+    return []
+
+
+def _tightness(reports: list[_Report]) -> float:
+    return float(np.linalg.norm(np.mean([report.vector for report in reports], axis=0))) if reports else 0.0
+
+
+def _observation(desk: Desk, run: _Run, occasions: list[Occasion], companions: Companions) -> Digest:
+    written = [o.phrases[run] for o in occasions if isinstance(o, _Report) and run]
+    name = max(written, key=lambda text: (written.count(text), text.islower()), default="")
+    latest = occasions[-MOST_EVIDENCE:]
+    sentences = [
+        about_all(
+            capitalised(f"recurring trouble: {name}" if name else "recurring trouble"), occasions, "title"
+        ),
+        about_all(f"Reported {how_often(occasions)}.", occasions),
+        *companions.of(latest, set(run)),
+        *(occasion.evidence for occasion in latest),
+    ]
+    key = f"trouble {occasions[0].sentence.episodes[0]}"
+    return desk.digest("observation", key, sentences, [occasion.at for occasion in occasions], subject="")

@@ -5,19 +5,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hitherto.graph.ids import name_id
 from hitherto.graph.procedures import ASSISTANT, ASSISTANT_ID, PREFIX, read_procedures, relation_for
 from hitherto.graph.records import Episode
 from hitherto.ingest.builtin.grammar.sentences import sentences
 from hitherto.ingest.builtin.topics import content_words
 from hitherto.ingest.derived.cues import cue, cue_names, listed
+from hitherto.ingest.derived.terms import WORD
 from hitherto.ingest.extractor import Draft, Name
 from hitherto.ingest.view import GraphView
 
 _SUBJECT = Name(ASSISTANT, entity=ASSISTANT_ID)
 _LONGEST = 400
 _CONDITION = re.compile(r"\b(?:when(?:ever)?|if|every time|each time|any ?time|before) (?=\w)([^,;]+)", re.I)
-_CLAUSE = re.compile(r"[,;:–—] ?| - | (?=and |but )")
+_CLAUSE = re.compile(r"[,;:–—] ?| - ")
 _NAME_WORDS = 5
 
 
@@ -36,11 +36,17 @@ def read_instructions(episodes: Sequence[Episode], view: GraphView) -> list[Draf
     ]
     drafts: list[Draft] = []
     for episode in told:
-        if not cue("pretence").search(episode.content):
+        if not cue("pretence").search(episode.content) and not _is_to_a_person(episode, view):
             for sentence in sentences(episode.content):
                 if not sentence.quoted and len(sentence.text) <= _LONGEST:
                     drafts += _read(" ".join(sentence.text.split()), sentence.text, episode, view)
     return drafts
+
+
+def _is_to_a_person(episode: Episode, view: GraphView) -> bool:
+    before = view.earlier(episode, 4)
+    others = any(turn.role == "user" and turn.voice != episode.voice for turn in before)
+    return others and not any(turn.role == "assistant" for turn in before)
 
 
 def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[Draft]:
@@ -55,9 +61,7 @@ def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[
     if order := next((c for c in clauses if c != revoked and _is_order(c, text)), None):
         condition = _CONDITION.search(text)
         when = condition[1].strip(" .!?") if condition else ""
-        if when and when in order and not order.startswith(condition[0] if condition else ""):
-            order = order[: order.index(when)]
-        relation = relation_for(_name(order, when))
+        relation = relation_for(_name(_CONDITION.sub("", order), when))
         attributes = {"when": when} if when else {}
         yield replace(draft, relation=relation, object=text, cardinality="single", attributes=attributes)
 
@@ -90,13 +94,17 @@ def _revoked(words: str, view: GraphView) -> set[str]:
 
 def _name(order: str, when: str) -> str:
     """Instructions about one aspect of an answer, under one condition, are versions of each other."""
-    aspect = next(iter(cue_names("aspect", order)), "") or " ".join(sorted(_telling(order))[:_NAME_WORDS])
-    condition = " ".join(sorted(_telling(when))[:_NAME_WORDS])
-    return " for ".join(filter(None, [aspect or name_id(order)[:8], condition]))
+    aspect = next(iter(cue_names("aspect", order)), "") or _in_short(order) or order.lower()
+    return " for ".join(filter(None, [aspect, _in_short(when)]))
+
+
+def _in_short(text: str) -> str:
+    return " ".join([word for word in WORD.findall(text.lower()) if _telling(word)][:_NAME_WORDS])
 
 
 def _telling(text: str) -> set[str]:
-    return content_words(text) - listed("instruction words")
+    plain = listed("instruction words")
+    return content_words(" ".join(word for word in WORD.findall(text.lower()) if word not in plain)) - plain
 
 
 def _as_order(words: str) -> str:

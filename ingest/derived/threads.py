@@ -1,4 +1,122 @@
-def build(desk, chores):
-    from hitherto.ingest.derived.rebuild import Rebuild
+"""Builds the digests of a stretch of a thread: its topics, and its reports of trouble."""
 
-    return [Rebuild(chore, [], []) for chore in chores]
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from hitherto.graph.records import Chore, Claim, Digest, Episode
+from hitherto.graph.slots import facts_around
+from hitherto.graph.store import Between, Reader
+from hitherto.ingest.derived.chores import chore
+from hitherto.ingest.derived.companions import BEFORE
+from hitherto.ingest.derived.gist import sum_up
+from hitherto.ingest.derived.rebuild import Desk, Rebuild
+from hitherto.ingest.derived.topics import split_topics
+from hitherto.ingest.derived.turns import Line, Turn, read_turns
+
+_AT_ONCE = 200  # episodes
+_REPORTS_A_TOPIC = 3
+_EDGE = 30  # characters; enough of a quotation to find its sentence
+
+
+def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
+    return [_thread(desk, due) if due.subject else _loose(desk, due) for due in chores]
+
+
+def _thread(desk: Desk, due: Chore) -> Rebuild:
+    """Only the topics in which something changed are split and summed up again."""
+    reader, thread = desk.reader, due.subject
+    old = _topics_around(reader, due)
+    first, last = min([due.first, *(d.first for d in old)]), max([due.last, *(d.last for d in old)])
+    rows = reader.rows(
+        Episode, ["id", "sequence"], "sequence", _AT_ONCE, thread=thread, sequence=Between(first, last)
+    )
+    rest = None
+    if len(rows) == _AT_ONCE and rows[-1][1] < last:
+        rest, last = chore("thread", thread, rows[-1][1] + 1, last), rows[-1][1]
+        old = [digest for digest in old if digest.first <= last]
+    turns = read_turns(reader, [id for id, _ in rows])
+    _attach_facts(reader, turns)
+    new = []
+    for topic in split_topics(turns, desk.vectors([turn.first.id for turn in turns])):
+        span = {"subject": thread, "first": topic[0].first.sequence, "last": topic[-1].first.sequence}
+        new.append(desk.digest("topic", topic[0].first.episode, sum_up(topic), [t.at for t in topic], **span))
+        new += [_incident(desk, line) for line in list(_reports(topic))[:_REPORTS_A_TOPIC]]
+    old += reader.find(Digest, kind="incident", subject=thread, last=Between(first, last))
+    return Rebuild(due, old, new, rest, _patterns_due(reader, old, new, turns))
+
+
+def _loose(desk: Desk, due: Chore) -> Rebuild:
+    """Episodes in no thread have no topics, but may report trouble. A manual that tells of errors does not."""
+    reader, span = desk.reader, Between(due.first, due.last)
+    rows = reader.rows(
+        Episode, ["id", "metadata", "sequence"], "sequence", _AT_ONCE, thread="", sequence=span
+    )
+    last = rows[-1][2] if len(rows) == _AT_ONCE else due.last
+    turns = read_turns(
+        reader, [id for id, about, _ in rows if json.loads(about).get("content_kind") != "reference"]
+    )
+    new = [_incident(desk, line) for line in _reports(turns)]
+    old = reader.find(Digest, kind="incident", subject="", last=Between(due.first, last))
+    rest = chore("thread", "", last + 1, due.last) if last < due.last else None
+    return Rebuild(due, old, new, rest, _patterns_due(reader, old, new, turns))
+
+
+def _topics_around(reader: Reader, due: Chore) -> list[Digest]:
+    """Those that the change falls in; or the one before it, which it may carry on."""
+    later = reader.find(
+        Digest, "last", _AT_ONCE + 1, kind="topic", subject=due.subject, last=Between(due.first)
+    )
+    found = [digest for digest in later if digest.first <= due.last]
+    if found and found[0].first < due.first:
+        return found
+    return (
+        reader.find(Digest, "-last", 1, kind="topic", subject=due.subject, last=Between(high=due.first - 1))
+        + found
+    )
+
+
+def _attach_facts(reader: Reader, turns: list[Turn]) -> None:
+    claims = reader.find(Claim, episode=[turn.first.episode for turn in turns], withdrawn_at=None, ends=False)
+    facts = {id: fact for fact in facts_around(reader, claims) for id in fact.claims}
+    stated = defaultdict(list)
+    for claim in (claim for claim in claims if claim.id in facts):
+        stated[claim.episode].append((" ".join(claim.quote.split()), facts[claim.id]))
+    for line in (line for turn in turns for line in turn.lines):
+        own = (
+            f for quote, f in stated[line.turn.episode] if quote[:_EDGE] in line.text or line.text in quote
+        )
+        line.facts = list({fact.id: fact for fact in own}.values())
+
+
+def _reports(turns: Sequence[Turn]) -> Iterator[Line]:
+    """From each turn, the first sentence to tell of fresh trouble."""
+    for turn in (turn for turn in turns if turn.first.role != "assistant"):
+        troubled = (line for line in turn.lines if line.trouble and line.terms)
+        fresh = (line for line in troubled if not line.says("not fresh") and not line.instructs)
+        if line := next(fresh, None):
+            yield line
+
+
+def _incident(desk: Desk, line: Line) -> Digest:
+    turn = line.turn
+    span = {"subject": turn.thread, "first": turn.sequence, "last": turn.sequence}
+    return desk.digest(
+        "incident", turn.episode, [Line(line.text, turn).quoted(voiced=False)], [turn.at], **span
+    )
+
+
+def _patterns_due(reader: Reader, old: list[Digest], new: list[Digest], turns: list[Turn]) -> list[Chore]:
+    """When a report has come or gone, or something was said about the time of one."""
+    had, has = ({(d.id, d.search_text) for d in digests if d.kind == "incident"} for digests in (old, new))
+    if had != has:
+        return [chore("incidents")]
+    times = [turn.at for turn in turns]
+    near = times and Between(min(times) - timedelta(days=1), max(times) + BEFORE)
+    watched = near and reader.rows(Digest, ["id"], limit=1, kind="observation", subject="")
+    return (
+        [chore("incidents")]
+        if watched and reader.rows(Digest, ["id"], limit=1, kind="incident", at=near)
+        else []
+    )

@@ -1,4 +1,84 @@
-def build(desk, chores):
-    from hitherto.ingest.derived.rebuild import Rebuild
+"""Builds the summary of each person who speaks as the user: their profile, and what matters most about them."""
 
-    return [Rebuild(chore, [], []) for chore in chores]
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from hitherto.graph.digests import Sentence
+from hitherto.graph.ids import name_id
+from hitherto.graph.notes import read_note
+from hitherto.graph.records import Alias, Chore, Digest, Episode, Fact
+from hitherto.ingest.derived.cues import cue
+from hitherto.ingest.derived.facts import facts_about, most_telling, not_over, told
+from hitherto.ingest.derived.rebuild import PROFILE, Desk, Rebuild, read_instructions
+
+_LATEST = 200  # episodes tell who speaks
+_MOST_USERS, _SENTENCES = 4, 8
+_PROFILE_CHARACTERS = 300
+_ASKED_FOR, _BEARS = 2, 0.15  # facts for each instruction, and the cosine below which one has no bearing
+
+
+def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
+    reader, profile = desk.reader, read_note(desk.reader, PROFILE)
+    old = reader.find(Digest, "last", kind="user")
+    rows = reader.rows(Episode, ["kind", "role", "speaker"], "-at", _LATEST)
+    spoken = Counter(speaker or "User" for kind, role, speaker in rows if (kind, role) == ("message", "user"))
+    voices = [name_id(voice) for voice in sorted(spoken, key=lambda voice: (-spoken[voice], voice))]
+    # Someone who has been quiet for a while is still a user.
+    voices += [digest.subject for digest in old if len(rows) == _LATEST]
+    names = _names(profile)
+    owner = next((voice for voice in voices if voice in names), next(iter(voices + names), name_id("User")))
+    new = []
+    for rank, voice in enumerate(list(dict.fromkeys([owner, *voices]))[:_MOST_USERS]):
+        facts = _facts(desk, [voice, *names] if voice == owner else [voice])
+        sentences = [*(_profile(profile) if voice == owner else ()), *map(told, facts)]
+        if sentences:
+            times = [fact.valid_from for fact in facts] or [desk.now]
+            new.append(desk.digest("user", voice, sentences, times, last=rank))
+    return [Rebuild(chores[0], old, new)]
+
+
+def _names(profile: dict[str, Any]) -> list[str]:
+    first, last, name = (str(profile.get(key, "")) for key in ("first_name", "last_name", "name"))
+    return [name_id(known) for known in (name, f"{first} {last}", first) if known.strip()]
+
+
+def _profile(profile: dict[str, Any]) -> list[Sentence]:
+    """Its plain values, whole or not at all."""
+    shown: list[str] = []
+    for key, value in profile.items():
+        field = " ".join(f"{key.replace('_', ' ')}: {value}".split())
+        plain = isinstance(value, str | int | float) and value != "" and not key.startswith("_")
+        if plain and sum(map(len, [*shown, field])) <= _PROFILE_CHARACTERS:
+            shown.append(field)
+    return [Sentence(f"Profile ({'; '.join(shown)}).")] if shown else []
+
+
+def _facts(desk: Desk, names: list[str]) -> list[Fact]:
+    found = {desk.rules.entity(id) for (id,) in desk.reader.rows(Alias, ["entity"], name_id=names)}
+    # A name that several entities share means the one that is called just that.
+    entities = sorted(found & set(map(desk.rules.entity, names)) or found)[:2]
+    about = facts_about(desk.reader, entities)
+    facts = not_over(
+        list({fact.id: fact for entity in entities for fact in about[entity]}.values()), desk.now
+    )
+    # Being locked out today is for the thread's summary, and says nothing of who someone is.
+    facts = [fact for fact in facts if fact.cardinality == "single" or not cue("mishap").search(fact.text)]
+    asked = _asked_for(desk, facts)
+    return most_telling(facts, max(_SENTENCES, len(asked)), entities[0] if len(entities) == 1 else "", asked)
+
+
+def _asked_for(desk: Desk, facts: list[Fact]) -> list[Fact]:
+    """With no model to follow an instruction, it is a query: the facts nearest to it come first."""
+    instructions = read_instructions(desk.store, desk.reader) if facts else []
+    vectors = desk.vectors([fact.claims[0] for fact in facts]) if instructions else {}
+    answers = []
+    for wish in map(desk.embedder.embed_query, instructions):
+        cosines = [(float(vectors[f.claims[0]] @ wish), f) for f in facts if f.claims[0] in vectors]
+        best = sorted(cosines, key=lambda pair: -pair[0])[:_ASKED_FOR]
+        answers += [
+            (place, fact)
+            for place, (cosine, fact) in enumerate(best)
+            if cosine >= max(_BEARS, best[0][0] * 0.7)
+        ]
+    return list({fact.id: fact for _, fact in sorted(answers, key=lambda pair: pair[0])}.values())

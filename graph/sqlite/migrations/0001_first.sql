@@ -86,8 +86,7 @@ CREATE INDEX reliance_by_episode ON reliance (graph, episode);
 
 CREATE TABLE digest (
     graph TEXT NOT NULL, id TEXT NOT NULL, kind TEXT, subject TEXT, began INTEGER, at INTEGER,
-    recorded_at INTEGER, "first" INTEGER, "last" INTEGER, worded INTEGER, attributes TEXT, sentences TEXT,
-    prose TEXT,
+    recorded_at INTEGER, "first" INTEGER, "last" INTEGER, worded INTEGER, sentences TEXT, prose TEXT,
     PRIMARY KEY (graph, id)
 );
 CREATE INDEX digest_by_subject ON digest (graph, kind, subject, "last");
