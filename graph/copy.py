@@ -20,7 +20,7 @@ _BATCH = 1000
 _UNFINISHED = "unfinished-copy"
 # Leases and the change feed belong to the processes around one store. Jobs go last, so that a worker on the
 # target finds none in a graph that is half there.
-_COPIED = (*(kind for kind in KINDS if kind not in (Change, Lease, Job)), Job)
+_COPIED: list[type[Record]] = [*(kind for kind in KINDS if kind not in (Change, Lease, Job)), Job]
 
 
 def copy_store(source: Store, target: Store, progress: Progress | None = None) -> list[GraphInfo]:
@@ -105,7 +105,7 @@ def _check(undisturbed: bool, graph: GraphInfo) -> None:
 
 
 def _batches(reader: Reader) -> Iterator[list[Record]]:
-    records: Iterator[Record] = (record for kind in _COPIED for record in reader.every(kind))
+    records = (record for kind in _COPIED for record in reader.every(kind))
     while batch := list(islice(records, _BATCH)):
         yield batch
 

@@ -31,7 +31,7 @@ spec:
           restartPolicy: Never
           containers:
             - name: sync
-              command: {{ concat (list "hitherto" "sync" "/source" "--graph" $sync.graph) $sync.extraArgs | toJson }}
+              command: {{ concat (list "hitherto" "sync" "/source" "--graph" $sync.graph "--no-wait") $sync.extraArgs | toJson }}
               {{- include "hitherto.container" . | nindent 14 }}
                 - {name: source, mountPath: /source, readOnly: true{{ with $sync.subPath }}, subPath: {{ quote . }}{{ end }}}
               resources:

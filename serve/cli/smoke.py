@@ -86,7 +86,8 @@ class _Check:
     def _probe(self) -> None:
         self._send("GET", "/readyz")
         health = self._send("GET", "/healthz").json()
-        _expect(health["status"] == "ok", f"the server is degraded: {'; '.join(health['problems'])}")
+        problems = "; ".join(health["problems"]) or "an admin key in HITHERTO_API_KEY would be told why"
+        _expect(health["status"] == "ok", f"the server is degraded: {problems}")
 
     def _store_facts(self) -> None:
         home = {"subject": "Ada", "relation": "lives in", "cardinality": "single"}

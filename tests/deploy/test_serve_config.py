@@ -130,7 +130,7 @@ def test_every_variable_is_a_setting(tools):
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-def test_the_sync_job_runs_a_real_command_with_the_clusters_embedder(tools, inside, profile):
+def test_the_sync_job_runs_a_real_command_with_the_clusters_embedder(tools, inside, tmp_path, profile):
     objects = tools.render(profile, EVERYTHING)
     inside(container_of(objects, "RayService"))
     served = make_embedder(read_settings(**read_arguments(arguments_of(objects)).overrides()))
@@ -138,12 +138,10 @@ def test_the_sync_job_runs_a_real_command_with_the_clusters_embedder(tools, insi
     inside(container)
     assert make_embedder(read_settings()).name == served.name
     assert "cuda" not in str(variables(container))
-    program, name, *arguments = container["command"]
-    command = typer.main.get_command(app).commands[name]
-    context = command.make_context(program, [], resilient_parsing=True)
-    parsed, left, _ = command.make_parser(context).parse_args(arguments)
-    assert (program, left) == ("hitherto", [])
-    assert {"handbook", "/source"} <= set(map(str, parsed.values()))
+    program, name, folder, *options = container["command"]
+    assert folder in {mount["mountPath"] for mount in container["volumeMounts"]}
+    given = typer.main.get_command(app).commands[name].make_context(name, [str(tmp_path), *options]).params
+    assert (program, given["graph"], given["wait"]) == ("hitherto", "handbook", False)
 
 
 @pytest.mark.parametrize(("profile", "gpus"), [("cpu", 0), ("gpu-24gb", 1)])

@@ -54,14 +54,9 @@ def test_a_working_server_passes_and_keeps_only_its_own_graphs(memory, graph):
     assert result.output.endswith("The deployment works.\n")
 
 
-def test_the_key_is_sent_as_a_bearer_token(memory, gateway, monkeypatch):
-    def guard(request):
-        if request.url.path.startswith("/v1") and request.headers.get("authorization") != f"Bearer {KEY}":
-            return JSONResponse({}, 401)
-        return None
-
-    gateway(guard)
+def test_the_key_is_sent_as_a_bearer_token(tmp_path, embedder, monkeypatch):
     monkeypatch.setenv("HITHERTO_ADMIN_KEY", KEY)
+    memory = Memory(tmp_path, embedder=embedder)
     with serving(memory) as url:
         assert "HTTP 401: set HITHERTO_API_KEY" in failure(smoke(url))
         monkeypatch.setenv("HITHERTO_API_KEY", f"{KEY}\n")

@@ -1,0 +1,85 @@
+"""Times ingestion and search on both stores, and counts what a fact takes: `python benchmarks/stores.py`.
+
+It uses the Bolt server at HITHERTO_TEST_BOLT_URL, or else starts the stand-in of the tests.
+"""
+
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+from hitherto import Memory
+from hitherto.graph.memgraph import schema
+from hitherto.graph.memgraph.bolt import Bolt
+from hitherto.graph.records import KINDS, Change
+from hitherto.serve.stories import read_stories
+from support.bolt import bolt_server, fresh, tidy
+from support.dialect import memgraph_dialect
+
+STORIES = read_stories(None)[::2]
+EPISODES = [
+    episode.model_copy(update={"id": f"{story.id}-{episode.id}", "thread": story.id})
+    for story in STORIES
+    for episode in story.episodes
+]
+EPISODES.sort(key=lambda episode: episode.at)
+QUERIES = [story.checks[0].query for story in STORIES]
+SINGLY = 20
+
+
+def measure(label, memory, sent):
+    """Returns the graph's name."""
+    memory.graph(fresh()).add_episodes(EPISODES[:SINGLY])  # loads the models, and warms the server
+    graph = memory.graph(fresh())
+    steps = {
+        "episode, in bulk": (graph.add_episodes, [EPISODES[:-SINGLY]], len(EPISODES) - SINGLY),
+        "episode, added singly": (graph.add_episodes, [[episode] for episode in EPISODES[-SINGLY:]], 1),
+        "search": (graph.search, QUERIES, 1),
+    }
+    for step, (call, arguments, each) in steps.items():
+        before = time.perf_counter(), time.process_time(), len(sent)
+        for argument in arguments:
+            call(argument)
+        after = time.perf_counter(), time.process_time(), len(sent)
+        wall, cpu, statements = ((b - a) / each / len(arguments) for a, b in zip(before, after, strict=True))
+        print(
+            f"{label:7}{step:22}{wall * 1000:7.1f} ms{cpu * 1000:7.1f} ms of CPU{statements:7.1f} statements"
+        )
+    return graph.name
+
+
+def count(url, graph, index_bytes):
+    """The change feed is left out, since its length is bounded."""
+    totals = Counter({"bytes of search index": index_bytes})
+    with closing(Bolt(url, "", "")) as bolt:
+        for kind in (kind for kind in KINDS if kind is not Change):
+            nodes = f"MATCH (n:{schema.label(kind)} {{graph: $graph}})"
+            totals["relationships"] += bolt.run(f"{nodes}-[r]->() RETURN count(r)", graph=graph)[0][0]
+            for (node,) in bolt.run(f"{nodes} RETURN properties(n)", graph=graph):
+                totals.update([kind.__name__, "nodes"])
+                totals["bytes of properties"] += sum(map(size, node.values()))
+                # One more for the unique constraint.
+                totals["index entries"] += 1 + sum(index[0] in node for index in schema.indexes(kind))
+    print(f"{len(EPISODES)} episodes gave {totals['Fact']} facts. For each fact:")
+    for name in ["Episode", "Vector", *filter(str.islower, totals)]:
+        print(f"  {totals[name] / totals['Fact']:8.1f} {name}")
+
+
+def size(value):
+    return len(value.encode()) if isinstance(value, str) else 8
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
+        measure("SQLite", memory, [])
+    with bolt_server() as url, tidy(url), Memory(store=url) as memory:
+        with memgraph_dialect() as sent:
+            name = measure("Bolt", memory, sent)
+        for scope in ("episodes", "entities"):
+            memory.graph(name).search(QUERIES[0], scope=scope)
+        graph = memory._parts.store.find_graph("default", name).id
+        count(url, graph, memory._parts.retriever._cache._entries[graph].nbytes)
