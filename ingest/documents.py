@@ -1,7 +1,7 @@
 """Documents that change. Each passage is an episode, which ends when the document stops saying it.
 
 Nothing else is kept about a document, so deleting, exporting and importing need to know nothing of them.
-An id is `doc:<hash of the name>:<hash of the passage>:<n>`; n tells a passage that returns from its past self.
+An id is `doc:<hash of the name>:<hash of the passage>:<n>`, where n counts the times that it has returned.
 """
 
 import hashlib

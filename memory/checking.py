@@ -53,7 +53,9 @@ def judge(reader: Reader, suspects: Suspects, given: Draft, time: datetime) -> C
             if said.rests_on(shown[fact.id], peers, successors, given.listener):
                 replaced_by = reading.show_facts(reader, successors[:_MOST_REPLACEMENTS])
                 found.append(
-                    Outdated(sentence=said.text, start=said.start, fact=shown[fact.id], replaced_by=replaced_by)
+                    Outdated(
+                        sentence=said.text, start=said.start, fact=shown[fact.id], replaced_by=replaced_by
+                    )
                 )
     return Check(outdated=found)
 

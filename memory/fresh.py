@@ -30,7 +30,9 @@ class FreshKnowledge(GraphBase):
         """Store up to 1,000 documents as they now are. What one no longer says ends; an empty one is gone."""
         given, now = parse(NewDocuments, {"documents": list(documents)}).documents, self._parts.now()
         if self._parts.settings.redact:
-            given = [d.model_copy(update=redact({"content": d.content, "metadata": d.metadata})) for d in given]
+            given = [
+                d.model_copy(update=redact({"content": d.content, "metadata": d.metadata})) for d in given
+            ]
         versions = [document.to_version(now) for document in given]
 
         def work(writer: Writer) -> Revised:
@@ -46,15 +48,15 @@ class FreshKnowledge(GraphBase):
         return revised
 
     def set_volatile(self, relation: str, volatile: bool = True) -> outputs.Decision:
-        """Rule that a relation changes often: the block gives its facts' age, and says to check the source."""
+        """Rule that a relation changes often: the block gives a fact's age and says to check the source."""
         given = parse(decisions.RelationVolatility, {"relation": relation, "volatile": volatile})
         now = self._parts.now()
         self._create()
-        return self._write(lambda w: decisions.show_decisions(w, [decisions.set_volatility(w, now, given)])[0])
+        return self._write(
+            lambda w: decisions.show_decisions(w, [decisions.set_volatility(w, now, given)])[0]
+        )
 
-    def check(
-        self, draft: str, *, listener: str | None = None, as_of: When = None
-    ) -> checking.Check:
+    def check(self, draft: str, *, listener: str | None = None, as_of: When = None) -> checking.Check:
         """The sentences of a draft answer that rest on an ended fact, each with what replaced it."""
         given = parse(checking.Draft, {"draft": draft, "listener": listener, "as_of": as_of})
         graph, now = self._info().id, self._parts.now()

@@ -1,35 +1,25 @@
-"""Whether an English sentence takes a fact to be true now. In doubt, it does not."""
+"""A draft's sentences, and whether one rests on a given fact."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from hitherto import outputs
+from hitherto.assuming import Sought, terms, words_in
 from hitherto.graph.records import Fact
 from hitherto.ingest.builtin.grammar.clauses import Clause
-from hitherto.ingest.builtin.grammar.morphology import lemmas, root
+from hitherto.ingest.builtin.grammar.morphology import lemmas
 from hitherto.ingest.builtin.grammar.parser import parse
-from hitherto.ingest.builtin.grammar.phrases import is_companion
 from hitherto.ingest.builtin.grammar.sentences import Sentence, sentences
-from hitherto.ingest.builtin.grammar.tokens import Token
-from hitherto.ingest.builtin.relations import known_relation
 from hitherto.retrieval.words import stop_words
 
-_WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W_]+[+#]*")
+_NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)*")
 _EMPHASIS = re.compile(r"[*`]+")
-_BYGONE = re.compile(
-    r"\b(?:former|formerly|old|previous|previously|ex|past|earlier|prior|originally|back|no longer|anymore"
-    r"|any more|ago|instead|rather|unlike|leave|leaving|left|miss|again|cancell?ed|ended|expired|closed|gone"
-    r"|discontinued|outdated|history|(?:time|years|days|experience) (?:at|in|with)|if|unless|whether)\b"
-)
 _YOU = {"you", "your"}
 _THIRD_PERSON = {"he", "she", "it", "they", "his", "her", "its", "their"}
 _ASKS_WHETHER = re.compile(r"(?:am|are|is|do|does|did|have|has|were|was)(?:n['’]t)? .*\?$", re.I | re.S)
-_PLACES = {"in", "on", "at", "with", "near", "for", "of"}
-_VISITS = {"trip", "visit", "holiday", "vacation", "hotel", "stay", "meeting", "conference", "interview"}
-_OWNED_WITHIN = 6  # words from "your" to the thing
 
 
 @dataclass
@@ -43,124 +33,40 @@ class Utterance:
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        return parse(Sentence(_EMPHASIS.sub("", self.text)), self.time)
+        # With its capital, "Your Basic" would be taken for one name.
+        return parse(Sentence(re.sub("^Your ", "your ", _EMPHASIS.sub("", self.text))), self.time)
 
     def rests_on(
         self, fact: outputs.Fact, peers: Sequence[Fact], successors: Sequence[Fact], listener: str | None
     ) -> bool:
         """`peers` are the true facts with the same subject and object."""
-        said, key = _terms(self.text), _key_terms(fact, peers)
-        if not key or not key <= said or _ASKS_WHETHER.match(self.text):
+        said, key = terms(self.text), _key_terms(fact, peers)
+        if key and not key <= said:
+            key = self._short_name(fact, successors)
+        if not key or _ASKS_WHETHER.match(self.text):
             return False
-        old = _terms(f"{fact.text} {fact.object}")
-        news = (_key(new.object) - old or _terms(new.text) - old for new in successors)
+        old = terms(f"{fact.text} {fact.object}")
+        news = (_key(new.object) - old or terms(new.text) - old for new in successors)
         if any(new and new <= said for new in news):
             return False
-        subject = _terms(fact.subject)
+        subject = terms(fact.subject)
         pronouns = _YOU if _is_listener(fact, listener) else set()
-        pronouns = pronouns | (_THIRD_PERSON if subject and subject <= _terms(self.before) else set())
+        pronouns = pronouns | (_THIRD_PERSON if subject and subject <= terms(self.before) else set())
         # "your basic needs" is not the Basic plan, and the object may still be theirs in another way.
-        common = any(word.islower() and word.title() in fact.object and lemmas(word) for word in _words(self.text))
-        sought = _Sought(fact, key, subject, pronouns, by_relation_only=common or bool(peers))
-        return any(sought.is_assumed(clause, self) for clause in self.clauses)
+        common = any(
+            word.islower() and word.title() in words_in(fact.object) and lemmas(word)
+            for word in words_in(self.text)
+        )
+        kept = any(peer.cardinality != "event" for peer in peers)
+        sought = Sought(fact, key, subject, pronouns, by_relation_only=common or kept)
+        return any(sought.is_assumed(clause, self.clauses, self.time) for clause in self.clauses)
 
-
-@dataclass
-class _Sought:
-    fact: outputs.Fact
-    key: set[str]  # the terms that tell it from other facts
-    subject: set[str]
-    pronouns: set[str]
-    by_relation_only: bool
-
-    def is_assumed(self, clause: Clause, sentence: Utterance) -> bool:
-        if not self.key <= _terms_of(clause.tokens) or self._is_set_aside(clause, sentence.time):
-            return False
-        if self._is_stated(clause):
-            return True
-        tokens = [*clause.links, *clause.tokens]
-        before = tokens[: next(n for n, token in enumerate(tokens) if self.key & _terms(token.text))]
-        if self.by_relation_only and not self._relation & _terms_of(tokens):
-            return False
-        as_a = [token.word for token in before[-2:]] in (["as", "a"], ["as", "an"])
-        named = any(self._is_named(other.subject) for other in sentence.clauses)
-        return (as_a and named) or self._is_owned(before[-_OWNED_WITHIN:])
-
-    @cached_property
-    def _relation(self) -> set[str]:
-        return _terms(f"{self.fact.relation} {self.fact.text}") - self.subject - self.key
-
-    def _is_named(self, tokens: Sequence[Token]) -> bool:
-        said = _terms_of(tokens)
-        # A first name will do for a person.
-        by_name = self.subject <= said or bool(said) and said <= self.subject and tokens[0].tag == "name"
-        return (bool(self.subject) and by_name) or any(token.word in self.pronouns for token in tokens)
-
-    def _is_set_aside(self, clause: Clause, now: datetime) -> bool:
-        """Whether the clause denies it, supposes it, or speaks of the past."""
-        own = set(_words(self.fact.text.lower()))
-        tokens = [token for token in (*clause.links, *clause.tokens) if token.word not in own]
-        verb = clause.verb
-        if _BYGONE.search(" ".join(token.word for token in tokens if token.tag != "name")):
-            return True
-        if verb and (verb.phase in ("used to", "stops") or (verb.negated and self._is_about_it(clause))):
-            return "not" not in own
-        if self.fact.cardinality == "event" or self.fact.retracted:
-            return False  # it is not so of the past either
-        dates = [token for token in clause.tokens if token.date and not token.word.startswith("since")]
-        dated = any(token.date and token.date.latest <= now for token in dates)
-        return dated or (verb is not None and verb.tense == "past")
-
-    def _is_about_it(self, clause: Clause) -> bool:
-        """ "Your Basic plan does not cover that" denies something else."""
-        return not self.key <= _terms_of(clause.subject) or bool(clause.verb and clause.verb.lemma == "be")
-
-    def _is_stated(self, clause: Clause) -> bool:
-        """As in "you live in Leeds", "you are in Leeds" and "Ann is the owner of the billing service"."""
-        verb, lasting = clause.verb, self.fact.cardinality != "event" and not self.fact.retracted
-        if verb is None or verb.tense in ("modal", "future") or not self._is_named_in(clause):
-            return False
-        if lasting and verb.done and not any(t.word.startswith(("since", "for ")) for t in clause.tokens):
-            return False
-        words = [token.word for token in clause.tokens]
-        phrases = {*words, *(" ".join(words[n : n + 2]) for n in range(len(words)))}
-        phrases |= {f"{verb.lemma}s", *(f"{verb.lemma}s {word}" for word in words)}
-        synonym = any(known_relation(phrase)[0] == self.fact.relation for phrase in phrases)
-        if synonym or self._relation & _terms_of(clause.tokens):
-            return True
-        first = clause.phrases[:1]
-        plainly = verb.lemma in ("be", "have", "use", "base", "locate") and not self.by_relation_only
-        return plainly and any(self.key <= _terms_of(p.tokens) and p.preposition in {"", *_PLACES} for p in first)
-
-    def _is_named_in(self, clause: Clause) -> bool:
-        if self._is_someone_else(clause.subject):
-            return False
-        inverted = self.key <= _terms_of(clause.subject) and self._is_named(clause.rest)
-        return self._is_named(clause.subject) or (inverted and bool(self._relation & _terms_of(clause.rest)))
-
-    def _is_someone_else(self, tokens: Sequence[Token]) -> bool:
-        nouns = {root(token.word) for token in tokens if token.tag == "noun"} - self._relation - self.subject
-        others = {noun for noun in nouns - self.key if known_relation(noun)[0] != self.fact.relation}
-        return any(noun in _VISITS or (is_companion(noun) and not self._is_work) for noun in others)
-
-    @property
-    def _is_work(self) -> bool:
-        """Colleagues at a firm say that one works there; a sister in a town says nothing of one's home."""
-        return self.fact.relation == "works at"
-
-    def _is_owned(self, before: Sequence[Token]) -> bool:
-        """As in "your Basic plan", "Mia's flat in Leeds" and "near you in Leeds"."""
-        if len(before) > 2 and before[-2].word in self.pronouns and before[-1].word == "in":
-            return before[-3].tag == "preposition"
-        owners = [n for n, token in enumerate(before) if token.tag in ("possessive", "'s")]
-        if not owners:
-            return False
-        place = owners[-1]
-        owner = before[place : place + 1] if before[place].tag == "possessive" else before[:place][-2:]
-        between = before[place + 1 :]
-        plain = all(t.tag in ("noun", "adjective", "name", "determiner") or t.word in _PLACES for t in between)
-        named = self._is_named(owner) or self._is_named(owner[-1:])
-        return named and plain and not self._is_someone_else(between)
+    def _short_name(self, fact: outputs.Fact, successors: Sequence[Fact]) -> set[str]:
+        """ "Your Civic" is the Honda Civic, but "Ann Smith" is not Ann Lee."""
+        if not _NAME.fullmatch(fact.object):
+            return set()
+        own = terms(fact.object).difference(*(terms(new.object) for new in successors))
+        return next((name for name in map(terms, _NAME.findall(self.text)) if name and name <= own), set())
 
 
 def utterances(draft: str, time: datetime) -> Iterator[Utterance]:
@@ -172,36 +78,23 @@ def utterances(draft: str, time: datetime) -> Iterator[Utterance]:
 
 
 def _is_listener(fact: outputs.Fact, listener: str | None) -> bool:
-    subject = _terms(fact.subject)
+    subject = terms(fact.subject)
     if listener:
-        return bool(subject) and (subject <= _terms(listener) or set() < _terms(listener) <= subject)
-    return subject == {"user"} or any(_terms(source.speaker or "") == subject for source in fact.sources)
+        return bool(subject) and (subject <= terms(listener) or set() < terms(listener) <= subject)
+    return subject == {"user"} or any(terms(source.speaker or "") == subject for source in fact.sources)
 
 
 def _key_terms(fact: outputs.Fact, peers: Sequence[Fact]) -> set[str]:
     again = [peer for peer in peers if peer.relation == fact.relation]
     if not again:
-        return _key(fact.object) or _terms(fact.text) - _terms(fact.subject)
+        return _key(fact.object) or terms(fact.text) - terms(fact.subject)
     # It holds again, perhaps with another figure: "refunds take 30 days", then "14 days".
-    lost = _terms(fact.text).difference(*(_terms(peer.text) for peer in again))
+    lost = terms(fact.text).difference(*(terms(peer.text) for peer in again))
     figures = {term for term in lost if term[0].isdigit()}
     return figures | _key(fact.object) if figures else set()
 
 
 def _key(object: str) -> set[str]:
     """Its names and numbers if it has any, and otherwise its last words."""
-    words = [word for word in _words(object) if word.lower() not in stop_words()]
-    return _terms(" ".join([word for word in words if not word.islower()] or words[-2:]))
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text)
-
-
-def _terms(text: str) -> set[str]:
-    words = (word.replace(",", "") for word in _words(text.casefold()))
-    return {root(word) for word in words if word not in stop_words()}
-
-
-def _terms_of(tokens: Iterable[Token]) -> set[str]:
-    return _terms(" ".join(token.text for token in tokens))
+    words = [word for word in words_in(object) if word.lower() not in stop_words()]
+    return terms(" ".join([word for word in words if not word.islower()] or words[-2:]))

@@ -30,7 +30,9 @@ def sync(
         list[str] | None, typer.Option(metavar="GLOB", help=f"Default: {', '.join(DOCUMENTS)}.")
     ] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Files or folders.")] = None,
-    git: Annotated[bool, typer.Option(help="In a repository, use its commits, dates and ignore rules.")] = True,
+    git: Annotated[
+        bool, typer.Option(help="In a repository, use its commits, dates and ignore rules.")
+    ] = True,
     commits: Annotated[int, typer.Option(min=0, help="How many of the newest commits to read.")] = 1000,
     encoding: Encoding = None,
     wait: Waits = True,

@@ -31,7 +31,7 @@ def _rows(conversation: dict[str, Any], place: str) -> list[Row]:
 
 def _branch(conversation: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     nodes = conversation["mapping"]
-    id = conversation.get("current_node")
+    id: Any = conversation.get("current_node")
     if id not in nodes:
         parents = {node.get("parent") for node in nodes.values()}
         leaves = [leaf for leaf in reversed(nodes) if leaf not in parents]

@@ -92,5 +92,5 @@ def _is_part(part: Any) -> bool:
     """One part of a message that may mix text with pictures or tool calls."""
     if not isinstance(part, dict):
         return isinstance(part, str)
-    kind = str(part.get("type", "text" if part.keys() == {"text"} else ""))
-    return bool(re.search("text|image|audio|file|tool_|thinking|refusal", kind))
+    has_text = "text" in part and ("type" in part or len(part) == 1)
+    return has_text or bool(re.search("text|image|audio|file|tool_|thinking|refusal", str(part.get("type"))))

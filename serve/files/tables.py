@@ -17,6 +17,7 @@ from hitherto.serve.files.times import Times, is_date
 _DELIMITERS = ",;\t|"
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
+_AMOUNT = re.compile(r"(-?(?:\d+|\d{1,3}([., ])\d{3}(?:\2\d{3})*))(?!\2)[.,](\d\d)")
 _SAMPLE = 40  # the header is among this many rows
 _ABSENT = {"", "null", "n/a", "na", "#n/a", "nan", "none", "\\n", "-"}
 
@@ -155,13 +156,13 @@ def _messages(lines: list[tuple[int, dict[str, str]]], keys: dict[str, str], sou
 
 
 def _records(lines: list[tuple[int, dict[str, str]]], source: Source) -> list[Row]:
-    """Dates are written one way, since only the file as a whole can settle them. Numbers stay as they are."""
+    """Dates are written one way, since only the file as a whole can settle them."""
     dates = {(name, cell) for _, values in lines for name, cell in values.items() if is_time(name, cell)}
     times = Times(source, (cell for _, cell in dates))
 
     def value(name: str, cell: str, line: int) -> str:
         if (name, cell) not in dates:
-            return plain(cell)
+            return _amount(plain(cell))
         time = times.read(cell, line)
         return time.isoformat() if time.hour or time.minute or time.second else time.date().isoformat()
 
@@ -176,6 +177,12 @@ def _records(lines: list[tuple[int, dict[str, str]]], source: Source) -> list[Ro
             record = {_key(name): value(name, cell, line) for name, cell in given.items()}
             rows.append(record_row(record, line, source))
     return rows
+
+
+def _amount(cell: str) -> str:
+    """1.234,50 and 1,234.50 are one amount. Any other number stays as it is: 1.234 could be either of two."""
+    match = _AMOUNT.fullmatch(cell)
+    return f"{re.sub('[., ]', '', match[1])}.{match[3]}" if match else cell
 
 
 def _key(name: str) -> str:

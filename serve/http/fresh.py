@@ -17,9 +17,11 @@ def list_documents(graph: ReadGraph) -> list[Document]:
     return graph.documents()
 
 
-@router.post("/documents", responses={202: {"model": Revised, "description": "Stored, and queued to be read."}})
+@router.post(
+    "/documents", responses={202: {"model": Revised, "description": "Stored, and queued to be read."}}
+)
 def put_documents(graph: WriteGraph, body: NewDocuments, response: Response, wait: Wait = False) -> Revised:
-    """Store documents as they now are, all or none. What one no longer says ends, and stays in the history."""
+    """Store documents as they now are, all or none. What one no longer says ends, but stays on record."""
     response.status_code = 200 if wait else 202
     return graph.put_documents(body.documents, wait=wait)
 

@@ -123,13 +123,16 @@ def test_what_has_no_content_is_a_business_record(read):
     assert (clean[0].kind, clean[0].at.day) == ("json", 25)
     assert read("b.csv", "Orders\nOrder ID;DATE;Version\nA-7;25.04.2025;1.10\nTotal;;1") == clean
     assert read("c.csv", "order_id,date,version\nA-7,45772,1.10") == clean
+    amounts = read("d.csv", "sku;total\na;1.234,50\nb;1,234.50\nc;1234,50\nd;1.234\ne;1.234.50")
+    assert [json.loads(e.content)["total"] for e in amounts] == [*["1234.50"] * 3, "1.234", "1.234.50"]
     event = {"event": "ticket.opened", "message": "It broke", "items": [{"sku": 1}], "timestamp": 1741080600}
     (episode,) = read("a.jsonl", json.dumps(event))
     assert json.loads(episode.content) == event and episode.at.timestamp() == 1741080600
 
 
 def test_markdown_keeps_headings_code_and_dates(read):
-    text = "---\ndate: 4 March 2025\n---\n# Log\nRun:\n\n```\n# not a heading\n\nx\n```\n\n## 2025-04-25\n\nDone.\n"
+    text = "---\ndate: 4 March 2025\n---\n# Log\nRun:\n\n```\n# not a heading\n\nx\n```\n\n"
+    text += "## 2025-04-25\n\nDone.\n"
     assert [(e.kind, e.content, e.at.month) for e in read("a.md", text)] == [
         ("text", "# Log\n\nRun:\n```\n# not a heading\n\nx\n```", 3),
         ("text", "# Log › 2025-04-25\n\nDone.", 4),
