@@ -1,6 +1,7 @@
 """Self-hosted memory for AI agents. What is exported here is the public Python interface."""
 
 from hitherto.blocks import Block
+from hitherto.client import Client
 from hitherto.errors import (
     ConfigurationError,
     Conflict,
@@ -25,6 +26,7 @@ from hitherto.window import Window
 
 __all__ = [
     "Block",
+    "Client",
     "ConfigurationError",
     "Conflict",
     "Context",

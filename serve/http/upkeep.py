@@ -1,4 +1,4 @@
-"""Routes that import a graph, and say how long episodes are kept."""
+"""Routes that import a graph, wait for it, and say how long episodes are kept."""
 
 import tempfile
 
@@ -31,8 +31,16 @@ async def import_graph(graph: WriteGraph, request: Request) -> Status:
         return await run_in_threadpool(graph.restore, file)
 
 
+@router.post(f"{GRAPH}/wait")
+def wait(graph: WriteGraph) -> Status:
+    """Answer once no episode or summary is pending."""
+    graph.wait()
+    return graph.status()
+
+
 @router.get("/v1/retention")
 def retention(memory: ReadMemory) -> Retention:
+    """For how long the project keeps episodes."""
     return Retention(days=memory.retention())
 
 
