@@ -20,7 +20,8 @@ def _by_key(name: Name, view: GraphView) -> str:
     found = view.named(name.key)
     same_key = [entity for entity in found if fold_name(entity.key) == fold_name(name.key)]
     # A record takes over what prose has called by its id or its name, but never another record.
-    unkeyed = [entity for entity in (*found, *_called(name.text, view.named(name.text))) if not entity.key]
+    namesakes = _called(name.text, view.named(name.text, unkeyed=True))
+    unkeyed = [entity for entity in (*found, *namesakes) if not entity.key]
     return next((entity.id for entity in (*same_key, *unkeyed)), derive_id("key", fold_name(name.key)))
 
 

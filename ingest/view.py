@@ -38,6 +38,7 @@ class GraphView:
         self._batch = list(map(own_words, batch))
         self._stored: dict[str, Entity] = {}
         self._by_name: dict[str, set[str]] = defaultdict(set)
+        self._unkeyed: dict[str, set[str]] = defaultdict(set)  # those of the above that have no key
         self._looked_up: set[str] = set()
         self._threads: dict[str, tuple[int, list[Episode]]] = {}
 
@@ -83,9 +84,11 @@ class GraphView:
             found = reader.by_id(Claim, ids)
         return [found[id] for id in ids if id in found]
 
-    def named(self, name: str) -> list[Entity]:
+    def named(self, name: str, *, unkeyed: bool = False) -> list[Entity]:
+        """Thousands of records may share a name. `unkeyed` leaves them out, without going through them."""
         self.look_up([name])
-        return [self.mentioned.get(id) or self._stored[id] for id in sorted(self._by_name[name_id(name)])]
+        ids = (self._unkeyed if unkeyed else self._by_name)[name_id(name)]
+        return [self.mentioned.get(id) or self._stored[id] for id in sorted(ids)]
 
     def look_up(self, names: Iterable[str]) -> None:
         """Fetch the entities with any of these names in one go."""
@@ -95,7 +98,7 @@ class GraphView:
                 self._stored |= reader.by_id(Entity, (alias.entity for alias in aliases))
             for alias in aliases:
                 if alias.entity in self._stored:
-                    self._by_name[alias.name_id].add(alias.entity)
+                    self._file(alias.name_id, self.mentioned.get(alias.entity) or self._stored[alias.entity])
             self._looked_up |= wanted
 
     def mention(self, mention: Mention) -> None:
@@ -107,11 +110,18 @@ class GraphView:
         before = self.mentioned.get(id) or self._stored.get(id)
         self.mentioned |= fold_mentions({id: before} if before else {}, [mention])
         for name in name_ids(self.mentioned[id]):
-            self._by_name[name].add(id)
+            self._file(name, self.mentioned[id])
 
     def show(self, episode: str, text: str) -> None:
         before = self.shown.pop(episode, "")
         self.shown[episode] = before if text in before else f"{before} {text}"
+
+    def _file(self, name: str, entity: Entity) -> None:
+        self._by_name[name].add(entity.id)
+        if entity.key:
+            self._unkeyed[name].discard(entity.id)
+        else:
+            self._unkeyed[name].add(entity.id)
 
     def _show_entities(self, entities: list[Entity]) -> list[Entity]:
         for entity in entities:

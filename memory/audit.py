@@ -54,15 +54,18 @@ class Event:
     key: str | None = None
 
 
-def event_of(writer: Writer) -> Event | None:
+def events_of(writer: Writer) -> list[Event]:
     """Name a transaction after the first kind of record that it changed. The others follow from that one."""
-    touched = writer._touched
     for kind in (Episode, Decision, *KINDS):
-        if kind is not Vector and (ids := touched.get(kind.__name__)):
-            gone = len(ids) - writer.count(kind, id=ids)
-            action = f"{kind.__name__.lower()}.{'delete' if gone else 'write'}"
-            return Event(action, writer.graph.name, gone or len(ids), ids if kind is Episode else ())
-    return None
+        if kind is not Vector and (ids := writer.touched(kind)):
+            kept = {id for (id,) in writer.rows(kind, ["id"], id=ids)}
+            name, graph = kind.__name__.lower(), writer.graph.name
+            return [
+                Event(f"{name}.{verb}", graph, len(some), some if kind is Episode else ())
+                for verb, some in (("delete", ids - kept), ("write", kept))
+                if some
+            ]
+    return []
 
 
 def record(store: Store, project: str, actor: str, event: Event, days: float) -> None:

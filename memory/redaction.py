@@ -11,14 +11,21 @@ from hitherto.graph.text import clean
 
 REDACTED = "[redacted]"
 
+_PASSWORD = r"pass(?:word|wd|phrase|code)"
 _NAMES = (
-    r"pass(?:word|wd|phrase|code)|secret|credentials?|authorization"
+    rf"{_PASSWORD}|secret|credentials?|authorization"
     r"|(?:api|access|secret|private|account)[ _-]?key|(?:api|access|auth|refresh|session|bearer)[ _-]?token"
 )
 _SECRET_FIELD = re.compile(rf"(?:{_NAMES}|(?:^|[ _-])(?:token|pwd))$", re.IGNORECASE)
 # A value has to be quoted, or unlike a word, so that "my password is too short" stays whole.
 _QUOTED = r""""[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`"""
 _UNLIKE_A_WORD = r"""(?=[^\s"]{0,100}?(?:\d|[_!@#$%^&*+/=]\w))[^\s"]{3,}[^\s".,;)]"""
+# After "password", a lone word that ends the clause will do too, unless it is one that describes passwords.
+_LAST_WORD = (
+    r"(?!(?:weak|strong|wrong|right|(?:in)?correct|(?:in)?valid|expired|required|optional|reset|changed|long"
+    r"|short|old|new|safe|secure|secret|simple|easy|lost|stolen|missing|empty|blank|set|saved|working)\b)"
+    r"\w{3,100}+!*+(?:(?<=!)|(?=[.,;]?(?:\r?\n|\Z)|[.,;] ))"
+)
 _IS = r"(?: {0,3}[:=] {0,3}|(?: for \S{1,60})? (?:is|was)(?: now)?:? )"
 _ASSIGNED = rf"(?:{_NAMES}|token|pwd)"
 
@@ -39,7 +46,8 @@ _PATTERNS = [
         r"(?P<lead>\bBearer )(?=[\w.~+/=-]{0,100}?\d)[\w.~+/=-]{16,}",
         rf"(?i)(?P<lead>{_ASSIGNED}=)(?:{_QUOTED}|[^\s\"&;=]+=*)",
         rf"(?i)(?P<lead>{_ASSIGNED}[\"']?{_IS})"
-        rf"(?:{_QUOTED}|{_UNLIKE_A_WORD})",
+        rf"(?!{re.escape(REDACTED)})(?:{_QUOTED}|{_UNLIKE_A_WORD})",
+        rf"(?i)(?P<lead>{_PASSWORD}{_IS}){_LAST_WORD}",
     )
 ]
 

@@ -60,13 +60,13 @@ class _ScopedStore:
             yield reader
 
     def write(self, graph: str, work: Callable[[Writer], T]) -> T:
-        def checked(writer: Writer) -> tuple[T, audit.Event | None]:
+        def checked(writer: Writer) -> tuple[T, list[audit.Event]]:
             self._check(writer.graph.project, writer.graph.name)
-            return work(writer), audit.event_of(writer)
+            return work(writer), audit.events_of(writer)
 
         self._caller.require("writer")
-        result, event = self._store.write(graph, checked)
-        if event:
+        result, events = self._store.write(graph, checked)
+        for event in events:
             self._record(event)
         return result
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -73,6 +74,7 @@ class Gate:
         return self._keyring
 
 
+@lru_cache(64)
 def is_loopback(host: str) -> bool:
     try:
         address = ip_address(host)
@@ -95,6 +97,7 @@ def _check_local(scope: Scope, headers: Headers, allow_others: bool) -> None:
         raise Forbidden(f"a server with no key answers only as localhost, to its own machine: {REMEDY}")
 
 
+@lru_cache(64)
 def _host_name(host: str) -> str:
     try:
         return "" if "@" in host else urlsplit(f"//{host}").hostname or ""

@@ -1,6 +1,6 @@
 """Limits on the size of a request, and on how fast requests may come."""
 
-import time
+from time import monotonic
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -21,7 +21,7 @@ class Rates:
         self._buckets: dict[str, tuple[float, float]] = {}
 
     def spend(self, actor: str) -> None:
-        now = time.monotonic()
+        now = monotonic()
         left, then = self._buckets.get(actor, (self._burst, now))
         left = min(self._burst, left + (now - then) * self._rate)
         if left < 1:

@@ -8,8 +8,8 @@ from prometheus_client.registry import Collector
 
 from hitherto import HithertoError, Memory, meters
 
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
-_COUNTERS: dict[meters.Counter, str] = {
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
+COUNTERS: dict[meters.Counter, str] = {
     "failures": "Work that went wrong.",
     "usage": "Language model calls and tokens, and claims that were dropped.",
     "index_cache": "Uses of a search index, by what had to be done to it first.",
@@ -33,7 +33,7 @@ class Metrics:
         )
         self._counters = {
             name: Counter(f"hitherto_{name}", meaning, ["kind"], registry=registry)
-            for name, meaning in _COUNTERS.items()
+            for name, meaning in COUNTERS.items()
         }
 
     def requested(self, method: str, route: str, status: int, seconds: float) -> None:
@@ -70,7 +70,7 @@ class _State(Collector):
 
 
 def _histogram(name: str, meaning: str, labels: list[str], registry: CollectorRegistry) -> Histogram:
-    return Histogram(f"hitherto_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=registry)
+    return Histogram(f"hitherto_{name}_seconds", meaning, labels, buckets=BUCKETS, registry=registry)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
 from hitherto import Context, Entity, Episode, Fact, History, Results
 from hitherto.inputs import ContextQuery, Search, Times
@@ -12,16 +13,21 @@ from hitherto.validation import Time
 router = APIRouter(prefix=GRAPH, tags=["Reading"])
 
 
-@router.post("/search")
-def search(graph: ReadGraph, body: Search) -> Results:
+def _json(answer: BaseModel) -> Response:
+    # Handed the model, FastAPI would check it again, on a second thread.
+    return Response(answer.model_dump_json(), media_type="application/json")
+
+
+@router.post("/search", response_model=Results)
+def search(graph: ReadGraph, body: Search) -> Response:
     """Rank facts (by default those true now), episodes or entities."""
-    return graph.search(**{name: getattr(body, name) for name in body.model_fields_set})
+    return _json(graph.search(**{name: getattr(body, name) for name in body.model_fields_set}))
 
 
-@router.post("/context")
-def context(graph: ReadGraph, body: ContextQuery) -> Context:
+@router.post("/context", response_model=Context)
+def context(graph: ReadGraph, body: ContextQuery) -> Response:
     """A block of dated facts and episodes for a prompt."""
-    return graph.context(**{name: getattr(body, name) for name in body.model_fields_set})
+    return _json(graph.context(**{name: getattr(body, name) for name in body.model_fields_set}))
 
 
 @router.get("/facts")

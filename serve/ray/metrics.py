@@ -3,7 +3,7 @@
 from ray.serve import metrics
 
 from hitherto import meters
-from hitherto.serve.http.metrics import _COUNTERS, _SECONDS
+from hitherto.serve.http.metrics import COUNTERS, BUCKETS
 
 
 class RayMetrics:
@@ -13,12 +13,12 @@ class RayMetrics:
         self._stages = metrics.Histogram(
             "hitherto_stage_seconds",
             "Time in a stage of a query or of ingestion.",
-            list(_SECONDS),
+            list(BUCKETS),
             ("stage",),
         )
         self._counters = {
             name: metrics.Counter(f"hitherto_{name}", meaning, ("kind",))
-            for name, meaning in _COUNTERS.items()
+            for name, meaning in COUNTERS.items()
         }
 
     def timed(self, stage: str, seconds: float) -> None:
