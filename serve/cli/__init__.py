@@ -14,6 +14,7 @@ from hitherto.serve.cli import (
     evaluate,
     fresh,
     ingest,
+    mcp,
     migrate,
     query,
     serve,
@@ -29,7 +30,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, ingest, query, fresh, serve, upkeep, evaluate, archive, erase, migrate, access, smoke):
+for module in (
+    demo,
+    ingest,
+    query,
+    fresh,
+    serve,
+    mcp,
+    upkeep,
+    evaluate,
+    archive,
+    erase,
+    migrate,
+    access,
+    smoke,
+):
     app.add_typer(module.commands)
 
 

@@ -17,6 +17,7 @@ from hitherto.serve.http import (
     fresh,
     graphs,
     health,
+    mcp,
     ontology,
     reading,
     summaries,
@@ -41,6 +42,7 @@ _ROUTES = (
     upkeep,
     decisions,
     ontology,
+    mcp,
     access,
     health,
 )
