@@ -3,7 +3,7 @@
 from ray.serve import metrics
 
 from hitherto import meters
-from hitherto.serve.http.metrics import COUNTERS, BUCKETS
+from hitherto.serve.http.metrics import BUCKETS, COUNTERS
 
 
 class RayMetrics:
