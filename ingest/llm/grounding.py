@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hitherto.graph.ids import fold_name
 from hitherto.graph.records import Episode
 from hitherto.ingest.llm.pieces import Piece
-from hitherto.ingest.llm.prompt import Background
+from hitherto.ingest.llm.prompt import Background, label
 from hitherto.ingest.llm.replies import LONGEST_NAME, LONGEST_SENTENCE, Described, Said
 from hitherto.ingest.llm.words import FILLERS, Passage, raw_words, stem, stems, words
 
@@ -63,6 +63,7 @@ class Grounds:
         self._passages = passages
 
     def check(self, said: Said) -> Finding | Fault:
+        said = self._unlabelled(said)
         piece, quote = self._locate(said)
         if piece is None:
             return "quote"
@@ -89,6 +90,13 @@ class Grounds:
 
     def is_from_earlier(self, said: Said) -> bool:
         return any(self._passage(episode.content).find(said.quote) for episode in self._background.earlier)
+
+    def _unlabelled(self, said: Said) -> Said:
+        """A model may copy a known entity as the prompt showed it, with its type."""
+        texts = {"subject": said.subject, "object": said.object, "sentence": said.sentence}
+        for entity in self._background.entities:
+            texts = {field: text.replace(label(entity), entity.name[:80]) for field, text in texts.items()}
+        return said.model_copy(update=texts)
 
     def _passage(self, text: str) -> Passage:
         if text not in self._passages:

@@ -103,12 +103,16 @@ def is_readable(episode: Episode) -> bool:
     return episode.role not in ("system", "developer")
 
 
+def label(entity: Entity) -> str:
+    return f"{entity.name[:80]} ({entity.type})" if entity.type else entity.name[:80]
+
+
 def write_prompt(pieces: Sequence[Piece], background: Background) -> str:
     return "\n".join(_lines(pieces, background))
 
 
 def _lines(pieces: Sequence[Piece], background: Background) -> Iterator[str]:
-    entities = [f"{e.name[:80]} ({e.type})" if e.type else e.name[:80] for e in background.entities]
+    entities = [label(entity) for entity in background.entities]
     if known := {name: words for name, words in (background.words | {"entities": entities}).items() if words}:
         yield as_data({"known": known})
     threads = list(dict.fromkeys(piece.episode.thread for piece in pieces))

@@ -57,6 +57,14 @@ def test_a_loosely_worded_claim_is_put_right(graph, llm, loose):
     assert fact.sources[0].quote == "I work at Fennick Mill"
 
 
+def test_a_name_copied_with_its_type_is_the_known_entity(graph, llm):
+    llm.script = reader(MILL, claim("like Fennick Mill", "Edda (person)", "likes", "Fennick Mill (thing)"))
+    for text in (TEXT, "I like Fennick Mill."):
+        graph.add_episodes([message(text)])
+    assert [(fact.subject, fact.object) for fact in graph.facts()] == [("Edda", "Fennick Mill")] * 2
+    assert "Edda likes Fennick Mill." in [fact.text for fact in graph.facts()]
+
+
 def test_text_without_spaces_can_be_quoted(graph, llm):
     llm.script = reader(claim("岑小满在青禾书店工作", "岑小满", "works at", "青禾书店"))
     graph.add("听说岑小满在青禾书店工作。")
