@@ -16,6 +16,12 @@ from hitherto.errors import ConfigurationError
 from hitherto.settings import Settings
 
 _OBJECT_STORE_BYTES = 256 << 20  # Ray's default is a third of the machine, and little of ours goes through it
+_ON_A_BUSY_MACHINE = {
+    "RAY_worker_niceness": "0",  # Ray's 15 lets any other program starve the replicas
+    # With Serve's own few seconds, it would replace its proxy over and over.
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "120",
+    "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S": "60",
+}
 
 
 def need_ray() -> None:
@@ -44,9 +50,7 @@ def private_environment(settings: Settings) -> Iterator[None]:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps it on 127.0.0.1
         os.environ.pop("RAY_ADDRESS", None)
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        # On a busy machine, Serve's own five seconds would have it replace its proxy over and over.
-        os.environ.setdefault("RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S", "120")
-        os.environ.setdefault("RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S", "60")
+        os.environ.update({name: value for name, value in _ON_A_BUSY_MACHINE.items() if name not in before})
         try:
             yield
         finally:
