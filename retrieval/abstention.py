@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from hitherto.retrieval.index import Index
 from hitherto.retrieval.matching import Search
 from hitherto.retrieval.ranking import Found
@@ -15,11 +17,13 @@ def confidence(search: Search, kind: type[Index], found: list[Found]) -> float:
 
 def strength(search: Search, kind: type[Index], found: list[Found]) -> float:
     """How well the best hits match, on a scale that does not depend on what else the graph holds."""
-    best = 0.0
-    for item in found[:_LOOKED_AT]:
-        match = search.match(kind, item.view)
-        keyword = 0.0 if match.keyword is None else float(match.keyword[item.row])
-        asked, stored = search.query.vector(item.view.graph.embedder), match.index.unit_vector(item.row)
-        cosine = keyword if asked is None or stored is None else float(asked @ stored)
-        best = max(best, cosine + 0.5 * keyword)
+    best, top = 0.0, found[:_LOOKED_AT]
+    for view in search.views:
+        if rows := [item.row for item in top if item.view is view]:
+            match, asked = search.match(kind, view), search.query.vector(view.graph.embedder)
+            cosines = keyword = np.zeros(len(rows)) if match.keyword is None else match.keyword[rows]
+            if asked is not None and match.census.embedded_count:
+                scale = match.index["scale"][rows]
+                cosines = np.where(scale, match.index["vector"][rows] @ asked * scale, keyword)
+            best = max(best, *(cosines + 0.5 * keyword).tolist())
     return best

@@ -4,6 +4,8 @@ Weights are in standard deviations of the cosine, or are shares of another row's
 shows what each signal is worth.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from hitherto.retrieval import signals
@@ -87,10 +89,12 @@ def _thread(layout: Layout, best: Array, match: Match) -> Array:
     count = int(layout.sitting[-1]) + 1
     sittings = np.zeros(count, np.float32)
     np.maximum.at(sittings, layout.sitting, _THREAD_BEST * best)
-    for rows, part in match.terms:
-        covered = np.zeros(count, np.float32)
-        np.maximum.at(covered, layout.sitting[layout.episode_of[rows]], part)
-        sittings += _THREAD_TERMS * covered
+    if found := match.terms:
+        places, ends = layout.sitting[layout.episode_of[found.rows]], found.sizes.cumsum().tolist()
+        for start, end in pairwise(sorted({0, *ends})):
+            covered = np.zeros(count, np.float32)
+            np.maximum.at(covered, places[start:end], found.values[start:end])
+            sittings += _THREAD_TERMS * covered
     return sittings[layout.sitting]
 
 

@@ -48,9 +48,9 @@ def asks_about_facts(filters: Filters) -> bool:
 def fact_kinds(view: View, filters: Filters, facts: Cells, rules: Rules) -> Mask:
     """The filters that only a fact can answer. An episode or entity passes them through its facts."""
     mask: Mask = facts["fact"] != 0
-    mask &= within(facts["valid_to"], filters.valid_to) & within(
-        facts["superseded_at"], filters.superseded_at
-    )
+    for column, span in (("valid_to", filters.valid_to), ("superseded_at", filters.superseded_at)):
+        if span is not None:
+            mask &= within(facts[column], span)
     if filters.relations is not None:
         names = {
             rules.relation(name) for given in filters.relations for name in (given, fold_relation(given))

@@ -14,6 +14,7 @@ import numpy as np
 from hitherto.models.protocols import Floats
 from hitherto.retrieval.cache import View
 from hitherto.retrieval.index import Census, Index
+from hitherto.retrieval.postings import Entries
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.table import Array, Mask
 
@@ -29,7 +30,7 @@ class Match:
     vector: Array | None = None  # in standard deviations above the mean
     keyword: Array | None = None  # BM25, as a share of the weight of the query's terms
     best_keyword: float = 0.0  # in all the graphs
-    terms: list[tuple[Array, Array]] = field(default_factory=list)  # each term's rows, and its part in them
+    terms: Entries | None = None  # each term's rows, and its part in them
 
     @property
     def known(self) -> Mask:
@@ -92,27 +93,29 @@ def _distinctive(vector: Floats, censuses: list[Census]) -> Floats:
 
 def _bm25(matches: list[Match], terms: list[int]) -> None:
     count = sum(match.census.count for match in matches)
-    length = sum(match.census.length for match in matches)
+    usual = sum(match.census.length for match in matches) / max(count, 1)
     postings = [_known_postings(match, terms) for match in matches]
-    frequencies = [sum(len(rows) for rows, _ in term) for term in zip(*postings, strict=True)]
-    weights = [math.log(1 + (count - found + 0.5) / (found + 0.5)) for found in frequencies]
-    whole, best = sum(weights), 0.0
-    for match, found in zip(matches, postings, strict=True):
+    frequencies = np.sum([found.sizes for found in postings], axis=0)
+    weights = np.log1p((count - frequencies + 0.5) / (frequencies + 0.5))
+    weights *= (_K1 + 1) / (weights.sum() or 1)
+    best = 0.0
+    for match, (rows, counts, sizes) in zip(matches, postings, strict=True):
         match.keyword = np.zeros(len(match.index), np.float32)
-        lengths = match.index["length"]
-        for weight, (rows, counts) in zip(weights, found, strict=True):
-            if len(rows):
-                damping = lengths[rows] * (_K1 * _B * count / length) + _K1 * (1 - _B)
-                part = counts / (counts + damping) * (weight * (_K1 + 1) / whole)
-                match.keyword[rows] += part
-                match.terms.append((rows, part))
-        best = max(best, float(match.keyword.max(initial=0)))
+        if len(rows):
+            damping = match.index["length"][rows] * (_K1 * _B / usual) + _K1 * (1 - _B)
+            parts = counts / (counts + damping) * weights.astype(np.float32).repeat(sizes)
+            np.add.at(match.keyword, rows, parts)
+            match.terms = Entries(rows, parts, sizes)
+            best = max(best, float(match.keyword.max()))
     for match in matches:
         match.best_keyword = best
 
 
-def _known_postings(match: Match, terms: list[int]) -> list[tuple[Array, Array]]:
-    postings = match.index.postings.find(terms)
+def _known_postings(match: Match, terms: list[int]) -> Entries:
+    found = match.index.postings.find(terms)
     if match.census.count == len(match.index):
-        return postings
-    return [(rows[match.known[rows]], counts[match.known[rows]]) for rows, counts in postings]
+        return found
+    known = match.known[found.rows]
+    return Entries(
+        found.rows[known], found.values[known], np.bincount(found.terms[known], minlength=len(terms))
+    )

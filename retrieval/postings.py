@@ -2,12 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from hitherto.retrieval.table import Array
 
 _GROWTH = 8  # a segment is at least this many times the size of the next
+_NONE = np.zeros(0, np.uint8)
+
+
+class Entries(NamedTuple):
+    """Rows with a value each: those of the first term, then those of the second, and so on."""
+
+    rows: Array
+    values: Array
+    sizes: Array  # by term
+
+    @property
+    def terms(self) -> Array:
+        """The number of each row's term."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,23 +57,26 @@ class Postings:
         while len(last := self._segments[-2:]) == 2 and len(last[0].rows) < _GROWTH * len(last[1].rows):
             self._segments[-2:] = [_merge(last)]
 
-    def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
-        """For each term, its rows and how often it occurs in each."""
-        found: list[list[tuple[Array, Array]]] = [[] for _ in terms]
+    def find(self, terms: Sequence[int]) -> Entries:
+        """The rows that have each term, and how often."""
+        stretches = []
         wanted = np.array(terms, np.int64)
         for segment in self._segments:
             places = segment.terms.searchsorted(wanted)
-            for number in np.flatnonzero(segment.terms.take(places, mode="clip") == wanted).tolist():
-                stretch = slice(*segment.starts[places[number] : places[number] + 2].tolist())
-                found[number].append((segment.rows[stretch], segment.counts[stretch]))
-        return [_joined(pieces) for pieces in found]
-
-
-def _joined(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    if not pieces:
-        return np.zeros(0, np.intp), np.zeros(0, np.float32)
-    rows, counts = zip(*pieces, strict=True)
-    return np.concatenate(rows, dtype=np.intp), np.concatenate(counts, dtype=np.float32)
+            present = (segment.terms.take(places, mode="clip") == wanted).tolist()
+            ends = segment.starts.take(places + 1, mode="clip").tolist()
+            bounds = zip(segment.starts[places].tolist(), ends, strict=True)
+            stretches += [(n, segment, slice(*bound)) for n, bound in enumerate(bounds) if present[n]]
+        rows, counts, sizes = [_NONE], [_NONE], [0] * len(terms)
+        for number, segment, stretch in sorted(stretches, key=itemgetter(0)):
+            rows.append(segment.rows[stretch])
+            counts.append(segment.counts[stretch])
+            sizes[number] += stretch.stop - stretch.start
+        return Entries(
+            np.concatenate(rows, dtype=np.intp),
+            np.concatenate(counts, dtype=np.float32),
+            np.array(sizes, np.intp),
+        )
 
 
 def _count(terms: Array, rows: Array) -> _Segment:

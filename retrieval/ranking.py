@@ -11,6 +11,7 @@ import numpy as np
 from hitherto.graph.records import Record
 from hitherto.retrieval import filters, walk
 from hitherto.retrieval.cache import View
+from hitherto.retrieval.changelog import changelog_bonus
 from hitherto.retrieval.claim_index import ClaimIndex
 from hitherto.retrieval.index import Index
 from hitherto.retrieval.matching import Match, Search
@@ -94,10 +95,9 @@ class Scope(ABC):
         rows = shortlist(np.where(allowed, total(parts, len(index)), -np.inf), index[group], limit)
         parts = {name: part[rows] for name, part in parts.items()}
         if len(rows) and "content_kind" in index.types:
-            parts |= self._ageing(search, index, rows)
+            parts |= self._ageing(search, index, rows) | changelog_bonus(search.query, index, rows)
         order = np.lexsort((index["tie"][rows], -index["at"][rows], -total(parts, len(rows))))
-        _, firsts = np.unique(index[group][rows[order]], return_index=True)
-        order = order[np.sort(firsts)[:limit]]
+        order = order[_firsts(index[group][rows[order]], limit)]
         return Ranked(rows[order], {name: part[order] for name, part in parts.items()})
 
     def _find(self, search: Search, view: View, limit: int) -> list[Found]:
@@ -134,11 +134,11 @@ class Scope(ABC):
 
     def _ageing(self, search: Search, index: Index, rows: Array) -> Parts:
         """Bonuses, so that an old match keeps all of its own score: that is its floor."""
-        half_lives = np.full(len(rows), self._half_lives["reference"])
+        kinds, half_lives = index["content_kind"][rows], np.full(len(rows), self._half_lives["reference"])
         for kind, days in self._half_lives.items():
-            half_lives[index["content_kind"][rows] == hash(kind)] = days
+            half_lives[kinds == hash(kind)] = days
         # Counted back from the newest candidate, so that the newer also wins in a graph that has lain idle.
-        at = index["at"][rows].clip(max=search.query.time)
+        at = np.minimum(index["at"][rows], search.query.time)
         freshness = np.exp2((at - at.max()) / DAY / half_lives)
         return {
             "recency": _RECENCY * search.query.recipe.weight("recency") * freshness,
@@ -170,10 +170,20 @@ def shortlist(scores: Array, groups: Array, wanted: int) -> Array:
     size = max(_POOL, 3 * wanted)
     while size < len(scores) and (least := np.partition(scores, -size)[-size]) > -np.inf:
         rows = np.flatnonzero(scores >= least)
-        if len(np.unique(groups[rows])) >= wanted:
+        if len(set(groups[rows].tolist())) >= wanted:
             return rows
         size *= 4
     return np.flatnonzero(scores > -np.inf)
+
+
+def _firsts(groups: Array, limit: int) -> list[int]:
+    """The place of each group's first row."""
+    places: dict[int, int] = {}
+    for place, group in enumerate(groups.tolist()):
+        places.setdefault(group, place)
+        if len(places) == limit:
+            break
+    return list(places.values())
 
 
 def _reciprocal_ranks(part: Array, allowed: Mask, all_match: bool) -> Array:

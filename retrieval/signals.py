@@ -35,15 +35,15 @@ def happened_in(periods: list[tuple[int, int]], claims: ClaimIndex) -> Array:
 def bridges(claims: ClaimIndex, scores: Array, allowed: Mask) -> Array:
     """Pass part of a top fact's score to those that go on from it: "Ana's boss is Ben", "Ben lives…"."""
     bonus = np.zeros(len(claims), np.float32)
-    scores = np.where(allowed, scores, 0)
+    scores, subjects, facts = scores * allowed, claims["subject"], claims["fact"]
     for _ in range(min(_SEEDS, len(scores))):
         seed = int(scores.argmax())
         if scores[seed] <= 0:
             break
-        onward = np.flatnonzero(claims["subject"] == claims["object"][seed])
-        onward = onward[allowed[onward] & (claims["fact"][onward] != claims["fact"][seed])]
+        (onward,) = (subjects == claims["object"][seed]).nonzero()
+        onward = onward[allowed[onward] & (facts[onward] != facts[seed])]
         if len(onward):
             share = _BRIDGE * min(1, _BRIDGE_FACTS / len(onward))
-            bonus[onward] = np.maximum(bonus[onward], share * (scores[seed] - scores[onward]).clip(min=0))
+            bonus[onward] = np.maximum(bonus[onward], share * (scores[seed] - scores[onward]))
         scores[seed] = 0
     return bonus

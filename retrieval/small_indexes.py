@@ -44,8 +44,7 @@ class LabelIndex(Index):
         mask: Mask = self["alive"].copy()
         for field, value in metadata.items():
             found = np.zeros(len(self), bool)
-            for rows, _ in self.postings.find(_labels(field, value)):
-                found[rows] = True
+            found[self.postings.find(_labels(field, value)).rows] = True
             mask &= found
         return mask
 

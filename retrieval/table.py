@@ -25,17 +25,19 @@ class Table:
         self.size = 0
         self._room = 0
         self._columns: dict[str, Array] = {name: np.zeros(0, type) for name, type in types.items()}
+        self._filled = self._columns.copy()  # each column without its spare room
 
     def __getitem__(self, name: str) -> Array:
-        return self._columns[name][: self.size]
+        return self._filled[name]
 
     @property
     def nbytes(self) -> int:
         texts = sum(column.dtype == TEXT for column in self._columns.values())
-        return sum(column.nbytes + 200 for column in self._columns.values()) + texts * self.size * _ID_BYTES
+        return sum(column.nbytes + 350 for column in self._columns.values()) + texts * self.size * _ID_BYTES
 
     def add_column(self, name: str, type: Any, width: int) -> None:
         self._columns[name] = np.zeros((self._room, width), type)
+        self._filled[name] = self._columns[name][: self.size]
 
     def append(self, count: int, values: Mapping[str, ArrayLike]) -> None:
         """Add rows. Columns that are not given hold zeros."""
@@ -45,6 +47,7 @@ class Table:
         for name, value in values.items():
             self._columns[name][self.size : end] = value
         self.size = end
+        self._filled = {name: column[:end] for name, column in self._columns.items()}
 
     def _grow(self, room: int) -> None:
         for name, old in self._columns.items():
@@ -68,9 +71,8 @@ def among(column: Array, wanted: Array | Collection[int]) -> Mask:
         for key in wanted:
             mask |= column == key
     else:
-        mask[join(column, wanted if isinstance(wanted, np.ndarray) else np.fromiter(wanted, np.int64))[0]] = (
-            True
-        )
+        rows, _ = join(column, wanted if isinstance(wanted, np.ndarray) else np.fromiter(wanted, np.int64))
+        mask[rows] = True
     return mask
 
 

@@ -41,7 +41,11 @@ def serving(data: Path, reranker: str = "") -> Iterator[Client]:
     with socket.create_server((_HOST, 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "hitherto.serve.cli", "serve", "--data", str(data), "--port", str(port)]
-    with subprocess.Popen(command, env=os.environ | {"HITHERTO_RERANKER": reranker}) as server:
+    variables = os.environ | {"HITHERTO_RERANKER": reranker}
+    with (
+        (data / "server.log").open("w") as log,
+        subprocess.Popen(command, env=variables, stderr=log) as server,
+    ):
         try:
             with closing(_when_ready(server, port)) as client:
                 yield client
@@ -56,4 +60,4 @@ def _when_ready(server: subprocess.Popen[bytes], port: int) -> Client:
             client.call("GET", "/readyz")
             return client
         time.sleep(0.1)
-    raise SystemExit("the server did not start")
+    raise SystemExit("the server did not start: see server.log beside its store")
