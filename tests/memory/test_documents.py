@@ -6,6 +6,7 @@ from hitherto import InvalidInput, Memory
 from hitherto.documents import digest_of
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import exported, true_at
+from support.scripted_llm import ScriptedLlm, claim, reader
 
 TEAM = "# Team\n\nAna Ruiz lives in {town}. Ana Ruiz speaks Polish.\n\n# Tools\n\nTom Ash works at Hallow."
 
@@ -139,3 +140,21 @@ def test_a_volatile_fact_gives_its_age(graph, clock):
     assert "4 days old" in graph.context("gold cost", as_of="2026-01-05T12:00").text
     graph.undo(decision.id)
     assert "live source" not in graph.context("gold cost").text
+
+
+def test_a_language_model_reads_only_the_passages_that_changed(tmp_path, embedder, clock):
+    homes = [claim(f"lives in {town}", "Ana Ruiz", "lives in", town) for town in ("Leeds", "York")]
+    with ScriptedLlm() as llm:
+        llm.script = reader(*homes, claim("works at Hallow", "Tom Ash", "works at", "Hallow"))
+        with Memory(
+            tmp_path, llm_url=llm.url, llm_model="scripted", embedder=embedder, clock=clock
+        ) as memory:
+            graph = memory.graph("g")
+            for month, town in enumerate(("Leeds", "York", "Leeds"), 1):
+                clock.set(f"2026-0{month}-01")
+                assert len(graph.put_documents([{"name": "a", "content": TEAM.format(town=town)}]).ids) == (
+                    2 if month == 1 else 1
+                )
+            assert [spans(graph, word) for word in ("Leeds", "York", "Hallow")] == [
+                [(1, 2), (3, None)], [(2, 3)], [(1, None)],
+            ]  # fmt: skip
