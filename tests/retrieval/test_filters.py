@@ -33,7 +33,9 @@ def test_filters_apply_before_the_limit(crowded):
             assert episodes(crowded, "Ana likes tea", **options) == ["odd"]
         names = {hit.text for hit in crowded.search("Ana", scope="entities", filters=filters).hits}
         assert names == {"Ben", "wasps"}
-        assert crowded.context("Ana likes tea", filters=filters).episodes == ["odd"]
+        block = crowded.context("Ana likes tea", filters=filters).text
+        assert "wasps" in block
+        assert "tea" not in block
 
 
 def test_a_hit_must_pass_every_filter(crowded):
