@@ -28,6 +28,9 @@ _RULES = (*relative.RULES, *named.RULES)
 _LEADS: dict[str, Role] = {
     **dict.fromkeys(("on", "in", "at", "during", "over", "around", "by", "circa", "throughout"), "at"),
     **dict.fromkeys(("back in", "back on", "sometime in", "dated", "between"), "at"),
+    **dict.fromkeys(
+        ("all through", "all thru", "all of", "for all of", "for the whole of", "for most of"), "at"
+    ),
     **dict.fromkeys(("since", "ever since", "since back in", "from", "after", "as of", "as from"), "since"),
     **dict.fromkeys(("starting", "starting on", "starting in", "starting from", "beginning"), "since"),
     **dict.fromkeys(("effective", "effective from", "effective on", "with effect from"), "since"),

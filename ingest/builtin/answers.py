@@ -110,8 +110,9 @@ def _confirmed(tokens: list[Token], answer: list[Token], opening: str) -> list[s
     old = next((at for at, token in enumerate(tail) if token.tag == "name"), None)
     some = next((at for at, token in enumerate(tail) if token.word in {"any", "a", "an"}), None)
     if answer and opening in _NO:
+        now = [] if any(token.tag == "date" or token.word == "now" for token in answer) else ["now"]
         named = old is not None and answer[0].tag == "name"
-        return [spell(subject), *_predicate(aux, subject, tail[:old]), spell(answer), "now"] if named else []
+        return [spell(subject), *_predicate(aux, subject, tail[:old]), spell(answer), *now] if named else []
     if answer and some is not None:  # "Do you have any allergies?" "Shellfish."
         kind = tail[-1].lemma
         told = f"am allergic to {spell(answer)}" if kind == "allergy" else ""

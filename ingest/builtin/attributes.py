@@ -10,6 +10,8 @@ from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.builtin.triples import Scene, Triple, slot
 from hitherto.ingest.extractor import Name
 
+_CHOSEN = ("favourite ", "favorite ", "main ", "primary ", "only ", "preferred ")
+
 
 def contact(scene: Scene) -> list[Triple]:
     """An email address or a phone number tells its own relation."""
@@ -17,7 +19,9 @@ def contact(scene: Scene) -> list[Triple]:
     found = [t.text for t in clause.rest if t.tag == "contact" and not t.text.startswith("http")]
     if not found or not scene.cast.in_chat or clause.actor and (clause.actor.owner or clause.actor.name):
         return []
-    if not (clause.wording & {"me", "my", "i", "us", "new"} or scene.hints("instead")):
+    if not (
+        clause.wording & {"me", "my", "i", "us", "new"} or scene.hints("instead") or scene.hints("to me")
+    ):
         return []
     relation = "email" if "@" in found[-1] else "phone number"
     kind = next((f"{word} " for word in ("work", "office", "billing") if word in clause.wording), "")
@@ -30,23 +34,75 @@ def stated(scene: Scene) -> list[Triple]:
     clause, verb = scene.clause, scene.clause.verb
     if verb is None or verb.lemma not in {"be", "call", "name", "become", "remain", "set"}:
         return []
-    left, right = noun_phrases(clause.subject), clause.phrases
+    left, right = noun_phrases(clause.subject), clause.phrases or _described(clause.rest)
     if not left or not right or (verb.lemma in {"call", "name", "set"} and not verb.passive):
         return []
-    if not right[0].preposition and right[0].noun and right[0].definite:
+    if not right[0].preposition and right[0].noun and (right[0].definite or right[0].text == "home"):
         person = scene.cast.antecedent(left[0].pronoun)
         if person and person.named and is_companion(right[0].head):
             return _attribute(scene, right, Phrase((Token(person.name.text, tag="name"),)))
         if _is_name(left[0]):
             return _attribute(scene, right, left[0])
+    if left[0].pronoun == "it" and scene.cast.thing and _is_news(scene, scene.cast.thing):
+        return _told_after(scene, scene.cast.thing, right[0])
     about_someone = is_companion(left[0].head) and (right[0].preposition or not _is_name(right[0]))
     if left[0].noun is None or about_someone or left[0].core[-1].tag == "number":
         return []
-    given = right[0].name or right[0].number or right[0].core[-1].tag == "contact"
-    given = given and clause.rest.index(right[0].tokens[0]) <= 3 and clause.rest[0].tag != "to"
-    usual = known_relation(label(left[0]).lower())[1] == "single" and clause.after("", "by") is right[0]
-    usual = usual and left[0].head not in words("nouns", "vague") - {"job"} and left[0].owner is not None
-    return _attribute(scene, left, right[0]) if given or usual else []
+    given = _is_value(right[0]) and clause.rest.index(right[0].tokens[0]) <= 3 and clause.rest[0].tag != "to"
+    return _attribute(scene, left, right[0]) if given or _is_usual(scene, left[0], right[0]) else []
+
+
+def announced(scene: Scene) -> list[Triple]:
+    """A value by itself, after the thing has been announced: "New address! 51 Wren Terrace"."""
+    clause, place = scene.clause, scene.nearby.index(scene.clause) if scene.clause in scene.nearby else 0
+    if clause.verb or not place or len(clause.phrases) != 1 or clause.phrases[0].preposition:
+        return []
+    before = scene.nearby[place - 1]
+    thing = next((p for p in reversed(before.phrases) if p.noun and "new" in p.text.split()), None)
+    plain = before.verb is None or before.sentence is clause.sentence
+    heard = any(name.startswith(clause.phrases[0].text) for name in scene.cast.hearers)
+    if (
+        thing is None
+        or thing.name
+        or heard
+        or not (before.real and plain)
+        or before.wording & {"you", "your"}
+    ):
+        return []
+    return _told_after(scene, thing, clause.phrases[0])
+
+
+def _told_after(scene: Scene, thing: Phrase, given: Phrase) -> list[Triple]:
+    if not _is_value(given) or thing.noun is None:
+        return []
+    owned = thing if thing.owner else Phrase(thing.core)
+    told = " ".join([given.preposition, spell(given.tokens)]).strip()
+    found = _attribute(scene, [owned], given)
+    return [replace(t, text=t.text or f"{t.subject.text}'s {label(thing)} is {told}.") for t in found]
+
+
+def _is_news(scene: Scene, thing: Phrase) -> bool:
+    return "new" in thing.text.split() or "now" in scene.clause.wording
+
+
+def _is_value(phrase: Phrase) -> bool:
+    return bool(phrase.name or phrase.number or phrase.core[-1].tag == "contact")
+
+
+def _described(rest: list[Token]) -> list[Phrase]:
+    """An adjective as a value, as in "my favourite colour is teal"."""
+    told = [token for token in rest if token.tag not in {"adverb", "date", "filler"}]
+    return [Phrase(tuple(told))] if len(told) == 1 else []
+
+
+def _is_usual(scene: Scene, attribute: Phrase, given: Phrase) -> bool:
+    """Whether the attribute is so common that plain words will do for its value."""
+    name = label(attribute).lower()
+    chosen = name.startswith(_CHOSEN) and attribute.head not in words("nouns", "plural by nature")
+    if attribute.head in words("nouns", "vague") - {"job"} or given.preposition not in {"", "by"}:
+        return False
+    direct = given.tokens[0] in scene.clause.rest[:2] and attribute.determiner != "the"
+    return direct and (chosen or (known_relation(name)[1] == "single" and given.noun is not None))
 
 
 def listed(scene: Scene) -> list[Triple]:
@@ -71,7 +127,8 @@ def changed(scene: Scene) -> list[Triple]:
             return []
         return _attribute(scene, clause.phrases[clause.phrases.index(role) :], clause.actor)
     new = new_value(scene)
-    if not clause.verb_is("replace") or new is None or not (new.name or new.number):
+    renamed = clause.verb is not None and clause.verb.lemma in {"change", "switch"}
+    if not clause.verb_is("replace") or new is None or new.pronoun or not (_is_value(new) or renamed):
         return []
     thing = clause.after("")
     if thing and thing.pronoun == "it":
@@ -87,6 +144,20 @@ def changed(scene: Scene) -> list[Triple]:
         # What is moved is somewhere new, but is not itself something new.
         return [] if known_relation(things[0].head)[1] == "many" else _attribute(scene, things, new)
     return _attribute(scene, things, new)
+
+
+def measured(scene: Scene) -> list[Triple]:
+    """ "I have a budget of 900", "we capped the gift budget at 400"."""
+    clause, thing = scene.clause, scene.clause.after("")
+    if not (scene.personal and clause.verb_is("fix") and thing and thing.head in words("nouns", "measures")):
+        return []
+    given = next((p for p in clause.phrases[1:2] if p.number and p.preposition in {"of", "at", "to"}), None)
+    if given is None:
+        return []
+    purpose = spell(clause.rest[clause.rest.index(given.tokens[-1]) + 1 :][:6]).strip(", ").lower()
+    qualifier = purpose if purpose.startswith(("for ", "to ")) else ""
+    relation = f"{label(thing).lower().removesuffix('s')} {qualifier}".strip()
+    return [replace(slot(scene.subject, relation, given.text), cardinality="single")]
 
 
 def new_value(scene: Scene) -> Phrase | None:
@@ -106,10 +177,11 @@ def _attribute(scene: Scene, phrases: list[Phrase], given: Phrase) -> list[Tripl
     if noun is None or any(token.word in words("nouns", "former") for token in attribute.core):
         return []
     owner, qualifier = _owner(scene, phrases)
-    if owner is None:
+    if owner is None or (noun.lemma == "number" and _is_name(given)):
         return []
     relation = label(attribute).lower()
-    if attribute.core[-1] is noun:
+    usual = known_relation(relation)[1] == "single"
+    if attribute.core[-1] is noun and not usual:
         relation = relation.removesuffix(noun.word) + noun.lemma
     held = entity(given.name.text) if given.name and not given.number else _amount(scene, given)
     if noun.lemma == "name" and (named := _naming(scene, attribute, held)):
@@ -117,14 +189,14 @@ def _attribute(scene: Scene, phrases: list[Phrase], given: Phrase) -> list[Tripl
     if relation in {"job", "work"} and given.name:
         relation = "works at"
     triple = slot(owner, f"{relation} {qualifier}".strip(), held)
-    plural = noun.plural and not scene.clause.verb_is("replace")
+    plural = noun.plural and not usual and not scene.clause.verb_is("replace")
     return [replace(triple, cardinality="many" if plural or not is_single(relation) else "single")]
 
 
 def is_single(attribute: str) -> bool:
     """Whether one has one of these at a time."""
     head = attribute.rpartition(" ")[2]
-    if attribute.startswith(("favourite ", "favorite ", "main ", "primary ", "only ", "preferred ")):
+    if attribute.startswith(_CHOSEN):
         return True
     if is_companion(head):
         return head in words("nouns", "sole") or (head != attribute and head in words("nouns", "occupations"))

@@ -37,6 +37,7 @@ class Cast:
         self.people: deque[Person] = deque(maxlen=_REMEMBERED)
         self.thing: Phrase | None = None  # what "it" would mean
         self.topic: Name | None = None  # the first thing named
+        self.hearers: set[str] = set()  # the names of the others in the conversation
         self._earlier = earlier
 
     @property

@@ -2,7 +2,7 @@
 
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.matching.replaced import Force, write_cue
-from hitherto.ingest.builtin.timing import is_brief
+from hitherto.ingest.builtin.timing import first_date, is_brief
 from hitherto.ingest.builtin.triples import Scene, Triple
 
 
@@ -36,14 +36,15 @@ def _force(scene: Scene, triple: Triple) -> Force | None:
     clause, verb = scene.clause, scene.clause.verb
     if verb and verb.negated:
         return None
-    if is_switch(clause) or clause.says("instead"):
+    if is_switch(clause) or clause.says("instead") or (verb and verb.done and "down to" in clause.wording):
         return "instead"
-    fresh = clause.says("now") or bool(verb and verb.phase == "begins")
+    span = first_date(clause)
+    fresh = clause.says("now") or bool(verb and verb.phase == "begins") or bool(span and span.role == "since")
     valued = any(token.tag in {"name", "number", "contact"} for token in clause.tokens)
     arrives = clause.verb_is("acquire") or clause.verb_is("place") or triple.cardinality == "single"
     if (fresh or (valued and arrives)) and (scene.hints("instead") or any(map(_ends, scene.nearby))):
         return "instead"
-    if fresh:
+    if fresh or (triple.cardinality == "single" and verb and verb.done):
         return "now"
     counted = any(token.tag == "number" for token in clause.rest) and not (verb and verb.done)
     return "again" if counted or triple.cardinality == "single" else None

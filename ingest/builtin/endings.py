@@ -166,7 +166,7 @@ def _by_default(scene: Scene) -> list[Ending]:
     defaults = pairs("verbs", "leave by default")
     verb = next((form for form in clause.verb_forms if form in defaults), "")
     gerund = next((token for token in clause.rest[:3] if token.form == "ing"), None)
-    if gerund:
+    if gerund and clause.verb_is("end") and clause.verb and not clause.verb.passive:
         return [
             Ending(
                 scene.subject,

@@ -7,6 +7,7 @@ from hitherto.ingest.builtin.grammar.phrases import Phrase
 from hitherto.ingest.builtin.grammar.tokens import spell
 from hitherto.ingest.builtin.lexicon import headings, words
 from hitherto.ingest.builtin.relations import known_relation
+from hitherto.ingest.builtin.subjects import befalls_speaker
 from hitherto.ingest.builtin.topics import topics
 from hitherto.ingest.builtin.triples import Scene, Triple, slot
 from hitherto.ingest.extractor import Name
@@ -71,15 +72,20 @@ def labelled(scene: Scene) -> list[Triple]:
 
 def framed(scene: Scene) -> list[Triple]:
     clause, verb = scene.clause, scene.clause.verb
-    if verb is None:
+    if verb is None or (verb.lemma == "join" and clause.after("for", "in", "on") and not clause.after("as")):
         return []
+    kind, _, relation = headings("frames").get(verb.lemma, "").partition(": ")
+    if kind == "doer":
+        doer = clause.actor.name if clause.actor and befalls_speaker(clause) else None
+        if doer:
+            return [slot(scene.subject, relation, entity(doer.text))]
     found = []
     for phrase in filter(None, map(clause.after, dict.fromkeys(p.preposition for p in clause.phrases[:3]))):
         frame = f"{'commute' if 'to work by' in clause.wording else verb.lemma} {phrase.preposition}".strip()
         kind, _, relation = headings("frames").get(frame, "").partition(": ")
         person = scene.cast.antecedent(phrase.pronoun) if kind == "name" else None
         if (
-            kind
+            kind not in {"", "doer"}
             and (held := person.name if person and person.named else _held(kind, phrase, frame))
             and (relation := _settle(scene, frame, relation, phrase))
         ):
@@ -104,7 +110,7 @@ def _held(kind: str, phrase: Phrase, frame: str) -> Name | str:
         return entity(phrase.text if phrase.number else phrase.name.text) if kind == "name" else value(phrase)
     if kind == "name":
         uncapitalised = not phrase.determiner and phrase.core[0].rare and len(phrase.core) < 4
-        return entity(phrase.text) if uncapitalised else ""
+        return entity(phrase.text) if uncapitalised and "/" not in phrase.text else ""
     return label(phrase) if phrase.noun and not phrase.definite and not phrase.number else ""
 
 
@@ -113,6 +119,8 @@ def _settle(scene: Scene, frame: str, relation: str, phrase: Phrase) -> str:
     clause = scene.clause
     if relation == "lives in" and not scene.personal:
         return "based in" if frame in {"base in", "relocate to"} else ""
+    if frame in {"join", "work for"} and any(name.startswith(phrase.text) for name in scene.cast.hearers):
+        return ""
     if frame not in _LOOSE:
         return relation
     if frame == "move to" and (clause.after("") or phrase.determiner == "the" and phrase.noun):

@@ -19,7 +19,7 @@ from hitherto.ingest.extractor import Draft
 
 # The first rule that fits decides.
 _RULES = (
-    attributes.contact, attributes.stated, attributes.listed,
+    attributes.contact, attributes.stated, attributes.announced, attributes.listed, attributes.measured,
     frames.labelled, attributes.changed, frames.framed, frames.described,
     frames.placed,
 )  # fmt: skip
@@ -71,18 +71,21 @@ class _Statement:
         if not self.triples and not is_worth_keeping(self.scene, self.kind):
             return []
         span = first_date(self.clause)
-        if self.kind == "plan" and span and (self.triples or self.clause.verb_is("replace")):
+        fixed = span or self.clause.says("instead") or self.clause.says("effective")
+        if self.kind == "plan" and fixed and (self.triples or self.clause.verb_is("replace")):
             self.kind = "change"
         if self.kind == "event" and self._is_news():
             self.kind = "change"
         found = [self._assertion(triple) for triple in self.triples or [plain(self.scene)]]
         olds = replaced(self.scene) if self.kind in {"state", "change"} else []
+        if any(old.target[:1].isupper() for old in olds):  # it names what it replaces
+            found = [replace(draft, cue="") for draft in found]
         return [*found, *map(self._ending, olds), *self._bygone()]
 
     def _is_news(self) -> bool:
         """As in "crawled back to Scrivet" and "went for the blue one instead"."""
         valued = any(token.tag in {"name", "number"} for token in self.clause.rest)
-        told = self.clause.wording & {"now", "back to", "instead", "from now on"}
+        told = self.clause.wording & {"now", "down to"} or self.clause.says("instead")
         return bool(told and valued) and not self.clause.says("long ago")
 
     def _assertion(self, triple: Triple) -> Draft:
@@ -129,9 +132,8 @@ class _Statement:
                     self.triples[0] if self.triples else triple, when("change", self._date(), self.said)
                 ),
             ]
-        notable = (
-            self.clause.verb_is("end") or self.clause.verb_is("die") or is_worth_keeping(self.scene, "event")
-        )
+        plainly = self.clause.verb_is("end") and not self.clause.verb_is("end").startswith("be ")
+        notable = plainly or self.clause.verb_is("die") or is_worth_keeping(self.scene, "event")
         return [*found, *(self._record(plain(self.scene)) if notable else ())]
 
     def _record(self, triple: Triple) -> list[Draft]:
@@ -172,7 +174,10 @@ class _Statement:
         announces = (
             other.verb is None or other.verb_is("replace") or other.verb_is("end") or other.verb_is("begin")
         )
-        same_subject = spell(other.subject) == spell(self.clause.subject) or not other.subject
+        announces = announces or "new" in other.wording
+        same_subject = spell(other.subject) == spell(self.clause.subject) or not (
+            other.subject and self.clause.subject
+        )
         return first_date(other) if announces and same_subject and not other.verb_is("intend") else None
 
     def _draft(self, triple: Triple, time: When) -> Draft:

@@ -73,6 +73,8 @@ def _is_value(clause: Clause, token: Token, previous: Token | None) -> bool:
     verb = clause.verb
     if verb is None or previous is None or token.date is None or token not in clause.rest:
         return False
+    if previous.word == "of":
+        return True
     if clause.verb_is("replace") or verb.lemma in {"set", "schedule"}:
         return previous.word in {"to", "for"} or (token.date.role == "until" and verb.done)
     follows_be = (
@@ -151,6 +153,10 @@ def when(kind: Aspect, span: DateSpan | None, said: datetime) -> When:
         return When()
     if kind == "event":
         return When(span.earliest, precision=span.precision)
+    if span.role == "until" and kind == "change" and span.earliest <= said:
+        return When(
+            span.earliest, precision=span.precision
+        )  # "I left before Christmas": by then at the latest
     if span.role == "until":
         return When(valid_to=span.latest) if span.latest > said else When()
     if kind == "period" or (span.role == "during" and span.latest > said):

@@ -60,7 +60,9 @@ class Scene:
     def topics(self) -> set[str]:
         """What the clause and those round it are about. Names would mislead."""
         told = [token for clause in self.nearby if clause.real for token in clause.tokens]
-        return topics(f"{spell(token for token in told if token.tag != 'name')} {self.asked}")
+        moved = any(c.verb and c.verb.lemma == "move" and c.real and not c.phrases for c in self.nearby)
+        said = spell(token for token in told if token.tag != "name")
+        return topics(f"{said} {self.asked}") | ({"lives in"} if moved else set())
 
     def hints(self, markers: str) -> bool:
         return any(clause.says(markers) for clause in self.nearby if clause.real)

@@ -34,6 +34,7 @@ def read_message(episode: Episode, known: Known) -> list[Draft]:
     if _is_pretending([*before, episode]) and not _mentions(episode, "pretence"):
         return []
     cast = Cast(_speaker(episode), cache(lambda: _people(before[-3:])))
+    cast.hearers = {turn.voice for turn in before if turn.voice != episode.voice}
     question = _question(before[-1]) if before and before[-1].voice != episode.voice else None
     if question and (restated := restate(question, passage[0], episode.local_time)):
         found = read_prose([Sentence(restated), *passage[1:]], episode, cast, question.text)

@@ -51,12 +51,23 @@ def phrase(tokens: Sequence[Token], cast: Cast, named: bool = False) -> str:
     for place, token in enumerate(tokens):
         text, word = token.text, token.word
         if word in FIRST_PERSON and token.tag != "name":
-            text = _LATER[word] if named and word in _LATER else _owned(cast.speaker.text, token)
+            again = word in {"me", "us"} and tokens[0].word in {"i", "we"} and tokens[place - 1].tag == "verb"
+            text = (
+                "themselves"
+                if again
+                else _LATER[word]
+                if named and word in _LATER
+                else _owned(cast.speaker.text, token)
+            )
             agrees, named = word in {"i", "we"} and (place == 0 or said[-1] != "and"), True
         elif name := _resolve(token, place, cast, resolved):
             text = _owned(name, token)
         elif token.tag == "date":
             text = date_words(token, tokens[place - 1] if place else None)
+        elif word == "'s" and place and tokens[place - 1].tag == "noun" and said[-1].endswith("s"):
+            said[-1], text = said[-1] + "'", ""
+        elif word in {"all", "both"} and "we" in {t.word for t in tokens[max(0, place - 2) : place]}:
+            text = ""
         elif token.tag in {"verb", "modal"}:
             text = third_person(word) if agrees and _must_agree(token) else _third(token, tokens, place)
             agrees = False

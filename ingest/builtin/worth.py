@@ -2,163 +2,190 @@
 
 from hitherto.ingest.builtin.cast import FIRST_PERSON, GENDERS
 from hitherto.ingest.builtin.grammar.clauses import Clause
-from hitherto.ingest.builtin.grammar.phrases import Phrase
+from hitherto.ingest.builtin.grammar.morphology import root
+from hitherto.ingest.builtin.grammar.phrases import Phrase, is_companion
+from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.grammar.verbs import Verb
 from hitherto.ingest.builtin.lexicon import words
+from hitherto.ingest.builtin.subjects import befalls_speaker
 from hitherto.ingest.builtin.timing import Aspect, first_date
 from hitherto.ingest.builtin.triples import Scene
 
 _HEARER = {"you", "your", "yours", "yourself"}
-_CHANGED = {"these days", "nowadays", "instead", "from now on"}
+_CHANGED = {"these days", "nowadays", "instead", "from now on", "from here on"}
+_PLAIN_DEEDS = {"go on", "get back", "catch up", "help", "recommend"}
 _POINTING = {"this", "that", "these", "those", "such"}
 
 
 def is_worth_keeping(scene: Scene, kind: Aspect) -> bool:
     clause, verb = scene.clause, scene.clause.verb
-    if not clause.wording.isdisjoint(_HEARER) or _dangles(clause):
+    if (scene.cast.in_chat and not clause.wording.isdisjoint(_HEARER)) or _dangles(scene):
         return False
-    specific = any(t.tag in {"name", "number", "contact"} for t in clause.rest)
     if verb is None:
         short = 1 < len(clause.rest) < 9 and all(token.tag != "verb" for token in clause.rest)
-        return specific and short and (clause.says("instead") or "now" in clause.wording)
-    if verb.negated and not _is_telling_denial(clause):
-        return False
-    if verb.lemma in words("verbs", "feelings") and verb.passive:
-        return False
-    if any(t.word == "can" for t in verb.tokens) and verb.lemma not in words("verbs", "abilities"):
+        return _is_specific(clause) and short and (clause.says("instead") or "now" in clause.wording)
+    if _is_of_the_moment(clause, verb):
         return False
     own = scene.personal or bool(clause.actor and clause.actor.owner)
-    if own and not clause.wording.isdisjoint(_CHANGED) and _has_substance(clause):
-        return not clause.verb_is("passing")
-    if not scene.personal:
-        return _of_thing(scene, specific)
-    dated = any(token.tag == "date" for token in clause.tokens)
-    if kind == "plan" or clause.verb_is("intend"):
-        return (specific or dated or verb.lemma == "plan") and (specific or _has_substance(clause))
-    if verb.lemma == "be":
-        return _describes(clause, specific)
-    if clause.verb_is("passing") and not _is_literal(clause, specific, dated):
-        return False
-    if verb.lemma == "live" or "new job" in clause.wording:
-        return bool(clause.phrases) and clause.phrases[0].head not in {"life", "moment", "world", "dream"}
-    return specific or _has_substance(clause) or (dated and verb.done) or _is_pastime(clause)
+    news = not clause.wording.isdisjoint({*_CHANGED, "now", "back on"})
+    if (own or befalls_speaker(clause)) and news and (_substance(clause) or _is_specific(clause)):
+        return verb.lemma not in words("verbs", "passing") - words("verbs", "also deeds")
+    if not scene.personal and not befalls_speaker(clause):
+        return _of_thing(scene, verb)
+    if kind == "plan":
+        return _is_firm_plan(clause, verb)
+    return _describes(clause, verb) if verb.lemma == "be" else _is_deed_or_habit(clause, verb)
 
 
-def _dangles(clause: Clause) -> bool:
+def _is_specific(clause: Clause) -> bool:
+    return any(token.tag in {"name", "number", "contact"} for token in clause.rest)
+
+
+def _substance(clause: Clause) -> int:
+    """How many particular things follow the verb."""
+    things = sum(_is_concrete(token) for phrase in clause.phrases[:4] for token in phrase.core)
+    things += sum(token.tag == "adjective" and token.rare for token in clause.rest)
+    return things + sum(t.form == "ing" and t.lemma in words("verbs", "pastimes") for t in clause.rest)
+
+
+def _is_concrete(token: Token) -> bool:
+    return token.tag == "noun" and token.lemma not in words("nouns", "vague")
+
+
+def _dangles(scene: Scene) -> bool:
     """Whether it leans on something that was said, or shown, elsewhere."""
-    first = clause.phrases[0] if clause.phrases else None
-    if first is None or first.name:
+    clause = scene.clause
+    if not clause.phrases:
         return False
-    if first.pronoun:
-        told = any(p.name for p in clause.phrases) or not clause.wording.isdisjoint(_CHANGED)
-        return first.pronoun not in {*FIRST_PERSON, *GENDERS} and not told
-    anchored = any(token.tag in {"name", "date"} for token in clause.tokens)
-    points = first.determiner in _POINTING or not clause.wording.isdisjoint({"following", "like this"})
-    return points and not (anchored and clause.verb and clause.verb.done)
-
-
-def _is_telling_denial(clause: Clause) -> bool:
-    verb = clause.verb
-    assert verb is not None
-    if "never" in clause.wording:
-        return verb.perfect and verb.lemma != "be" or clause.after("to") is not None
-    habits = {
-        "eat",
-        "drink",
-        "drive",
-        "own",
-        "speak",
-        "smoke",
-        "use",
-        "like",
-        "have",
-        "play",
-        "wear",
-        "work",
-        "live",
-    }
-    return verb.tense == "present" and not verb.perfect and verb.lemma in habits
-
-
-def _of_thing(scene: Scene, specific: bool) -> bool:
-    clause, actor = scene.clause, scene.clause.actor
-    assert clause.verb is not None and actor is not None
-    if clause.verb.tense == "future" and not specific or clause.verb_is("passing") and not specific:
+    first, last = clause.phrases[0], clause.phrases[-1]
+    unknown = [t for t in (*clause.subject, *first.tokens) if t.word in GENDERS and t.tag != "name"]
+    if unknown and scene.cast.antecedent(unknown[0].word) is None and scene.subject == scene.cast.speaker:
+        return True
+    if first.name or not clause.wording.isdisjoint(_CHANGED):
         return False
+    if first.pronoun and first.pronoun not in {*FIRST_PERSON, *GENDERS}:
+        placed = first_date(clause) is not None and _substance(clause) > 0
+        return not placed and not any(phrase.name for phrase in clause.phrases)
+    if first.determiner in _POINTING:  # "I found this great café" brings in something new
+        return len(first.core) < 2 and not (first_date(clause) and _substance(clause))
+    trails = last.pronoun in {"it", "them", "that", "this"} or clause.rest[-1].word in {"there", "here"}
+    return "following" in clause.wording or (
+        trails and scene.personal and _substance(clause) < 2 and not _is_specific(clause)
+    )
+
+
+def _is_of_the_moment(clause: Clause, verb: Verb) -> bool:
+    """Moods, offers, and what "we" all do."""
+    if verb.negated:
+        if "never" in clause.wording:
+            return not clause.verb_is("like") and not (
+                verb.perfect and (verb.lemma != "be" or clause.after("to"))
+            )
+        return verb.tense != "present" or verb.perfect or verb.lemma not in words("verbs", "habits")
+    told = [token for token in clause.rest if token.tag not in {"adverb", "filler"}][:1]
+    if "looking forward" in clause.wording:
+        return not (first_date(clause) or _is_specific(clause))
+    bare = verb.main.word.endswith("ed") and clause.after("") is None
+    state = verb.main if verb.passive or bare else told[0] if told and verb.lemma in {"be", "get"} else None
+    if state and (root(state.word) in words("verbs", "feelings") or state.word in words("nouns", "moods")):
+        return True
+    if any(token.word == "can" for token in verb.tokens) and verb.lemma not in words("verbs", "abilities"):
+        return True
+    general = clause.actor and clause.actor.pronoun == "we" and verb.tense == "present" and not verb.perfect
+    told_of = _is_specific(clause) or first_date(clause) or verb.lemma in words("verbs", "habits")
+    usual = not clause.wording.isdisjoint({"usually", "often", "always", "every"}) or verb.progressive
+    return bool(
+        general and not told_of and _substance(clause) < (1 if usual or clause.verb_is("like") else 2)
+    )
+
+
+def _of_thing(scene: Scene, verb: Verb) -> bool:
+    clause, actor, specific = scene.clause, scene.clause.actor, _is_specific(scene.clause)
+    assert actor is not None
     identified = actor.name is not None or actor.core[-1].tag == "number"
     if not scene.cast.in_chat:
-        return specific or (identified or actor.pronoun in {"it", "i"}) and _has_substance(clause)
-    if actor.owner and clause.verb.lemma == "be" and clause.rest:
+        return specific or _substance(clause) > (0 if identified or actor.pronoun else 1)
+    if (verb.tense == "future" or clause.verb_is("passing")) and not specific:
+        return False
+    if actor.owner and verb.lemma == "be" and clause.rest:
         aims = actor.head in {"goal", "dream", "plan", "aim", "job"} and clause.rest[0].tag == "to"
-        if (aims and _has_substance(clause)) or clause.rest[0].word in words("nouns", "colours"):
+        if (aims and _substance(clause)) or clause.rest[0].word in words("nouns", "colours"):
             return True
     if actor.head in words("nouns", "vague") and not identified:
         return specific and actor.owner is not None
-    if actor.owner and any(t.tag == "name" for t in clause.subject) and first_date(clause):
+    if actor.pronoun:
+        return specific and verb.lemma != "be"
+    placed = verb.lemma == "be" and clause.after("in", "at", "from", "on", "about") is not None
+    if identified or actor.owner:
+        acts = verb.lemma not in {"be", "make", "keep"} and (identified or verb.done)
+        dated = first_date(clause) is not None and verb.lemma != "be"
+        return specific or dated or bool((placed or acts) and _substance(clause))
+    return specific or bool(first_date(clause) and verb.done and verb.lemma != "be")
+
+
+def _is_firm_plan(clause: Clause, verb: Verb) -> bool:
+    if _is_specific(clause):
         return True
-    if identified:
-        return (
-            specific
-            or (clause.verb.lemma != "be" or clause.phrases[:1] and clause.phrases[0].preposition)
-            and _has_substance(clause)
-        )
-    happened = (
-        actor.owner is not None and clause.verb.done and clause.verb.lemma not in {"be", "have", "make"}
-    )
-    kept = (
-        actor.owner is not None
-        and clause.verb.lemma == "be"
-        and clause.after("in", "at")
-        and _has_substance(clause)
-    )
-    return specific or bool(kept) or (happened and any(token.tag == "date" for token in clause.tokens))
+    under_way = verb.progressive or verb.done
+    if under_way or first_date(clause):
+        return _substance(clause) > 0
+    return _substance(clause) > 1 and not any(token.word == "will" for token in verb.tokens)
 
 
-def _describes(clause: Clause, specific: bool) -> bool:
+def _describes(clause: Clause, verb: Verb) -> bool:
     said = [token for token in clause.rest if token.tag not in {"adverb", "filler", "date"}]
-    if not said:
-        return False
-    if any(
-        token.word in words("nouns", "traits") or token.word in words("nouns", "marital")
-        for token in said[:2]
+    specific = _is_specific(clause)
+    if not said or (
+        verb.tense == "past" and not specific and not (first_date(clause) and _substance(clause))
     ):
+        return False
+    if verb.tense == "past" and len(said) == 1:
+        return False
+    if any(token.word in words("nouns", "traits") | words("nouns", "marital") for token in said[:2]):
         return True
     if said[0].word in words("nouns", "tastes"):
-        return specific or _has_substance(clause)
+        return specific or bool(_substance(clause))
     if said[0].tag in {"adjective", "verb"} and clause.after("") is None:
-        return specific and any(token.tag in {"number", "date"} for token in clause.rest)
+        return any(token.tag == "number" for token in clause.rest)
+    first = clause.phrases[0] if clause.phrases else None
+    concrete = first is not None and any(map(_is_concrete, first.core))
     if said[0].tag == "preposition":
-        return specific or (
-            said[0].word in {"on", "in"} and _is_concrete(clause.phrases[0]) if clause.phrases else False
-        )
+        return specific or (said[0].word in {"on", "in", "off"} and concrete and said[1].tag != "to")
     of_speaker = clause.actor is not None and clause.actor.pronoun in {"i", "we"}
     role = clause.after("")
-    return role is not None and (specific or _is_concrete(role)) and (of_speaker or not _is_praise(role))
+    return role is not None and (specific or concrete) and (of_speaker or not _is_praise(role))
 
 
 def _is_praise(role: Phrase) -> bool:
     return any(token.word in words("nouns", "praise") for token in role.tokens)
 
 
-def _is_literal(clause: Clause, specific: bool, dated: bool) -> bool:
-    """Whether a verb that is mostly of the mind tells of a deed here: "saw Dune on Friday"."""
-    verb = clause.verb
-    assert verb is not None
-    if verb.lemma not in words("verbs", "also deeds"):
-        return False
-    return specific or (verb.done and (dated or _has_substance(clause)) and verb.lemma not in {"say", "tell"})
+def _is_deed_or_habit(clause: Clause, verb: Verb) -> bool:
+    specific, dated, substance = _is_specific(clause), first_date(clause) is not None, _substance(clause)
+    if passing := clause.verb_is("passing"):
+        # A verb that is mostly of the mind may tell of a deed: "saw Dune on Friday".
+        if verb.progressive and verb.lemma in {"think", "consider", "look"} and verb.tense == "present":
+            return substance > 0 or specific
+        literal = passing in words("verbs", "also deeds")
+        return literal and (specific or substance + dated >= (1 if passing in _PLAIN_DEEDS else 2))
+    if specific or _is_pastime(clause, verb):
+        return True
+    if verb.lemma == "live":
+        return any(is_companion(p.head) or p.pronoun or _is_concrete(p.core[-1]) for p in clause.phrases)
+    if verb.done and dated:
+        return bool(clause.phrases) or verb.lemma in words("verbs", "pastimes")
+    # "I played games" is a detail of some story. "I adopted a dog" is news.
+    news = any(map(clause.verb_is, ("acquire", "replace", "end", "milestones"))) or verb.perfect or verb.phase
+    own = any(p.determiner in {"my", "our"} or p.preposition or p.core[1:] for p in clause.phrases[:2])
+    own = own or verb.passive
+    return substance >= (2 if verb.done and not (news or own) else 1) or bool(
+        clause.wording & {"new job", "my job"}
+    )
 
 
-def _is_pastime(clause: Clause) -> bool:
+def _is_pastime(clause: Clause, verb: Verb) -> bool:
     """ "I love hiking", "I smoke"."""
-    verb = clause.verb
-    assert verb is not None
-    doing = [token.lemma for token in clause.rest[:2] if token.form == "ing"] or [verb.lemma]
-    return doing[0] in words("verbs", "pastimes")
-
-
-def _has_substance(clause: Clause) -> bool:
-    return any(map(_is_concrete, clause.phrases[:2]))
-
-
-def _is_concrete(phrase: Phrase) -> bool:
-    return phrase.noun is not None and phrase.head not in words("nouns", "vague")
+    doing = [root(token.word) for token in clause.rest[:2] if token.word.endswith("ing")]
+    return (doing or [verb.lemma])[0] in words("verbs", "pastimes") and (
+        bool(doing) or verb.tense != "past" or verb.passive
+    )

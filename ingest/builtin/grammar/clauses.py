@@ -113,6 +113,8 @@ def _is_subject(tokens: list[Token], start: int) -> bool:
     """Whether the tokens from here on are one noun phrase, perhaps with others hung on it."""
     if any(token.tag == "preposition" for token in tokens[max(0, start - 1) : start]):
         return False
+    if start == 0 and tokens[0].form == "ing" and len(tokens) < 7:
+        return True  # "playing the violin"
     while (end := phrase_end(tokens, start)) > start:
         if end == len(tokens):
             return True
@@ -157,12 +159,7 @@ def _adds_detail(previous: Clause, piece: Clause, first: Token, following: list[
     )
     if first.tag == "name" and not listed:
         introduced = last.tag == "noun" and _introduces(previous)
-        return (
-            introduced
-            or last.tag in {"verb", "preposition"}
-            or len(piece.rest) > 1
-            or "," not in piece.link_words
-        )
+        return introduced or len(piece.rest) > 1 or "," not in piece.link_words
     return (
         listed
         or first.tag in {"preposition", "number", "contact"}
@@ -192,7 +189,8 @@ def _is_relative(previous: Clause, piece: Clause) -> bool:
         return False
     if piece.link_words in ({"that"}, {"who"}, {"which"}, {"where"}):
         return not piece.subject or piece.subject[0].tag == "pronoun"
-    lacks_object = not noun_phrases(piece.rest) or piece.rest[-1].tag == "preposition"
+    lacks_object = not noun_phrases(piece.rest) or "preposition" in {piece.rest[0].tag, piece.rest[-1].tag}
+    lacks_object = lacks_object and not (piece.says("now") or piece.verb_is("replace"))
     return not piece.links and lacks_object and piece.verb is not None and piece.verb.lemma != "be"
 
 

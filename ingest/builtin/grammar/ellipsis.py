@@ -1,11 +1,13 @@
 """Puts back the subject and auxiliary that chat leaves out: "been living here", "on the Pro plan now"."""
 
+import re
 from dataclasses import replace
 
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.mood import is_request
+from hitherto.ingest.builtin.grammar.morphology import participle
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
-from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.grammar.tokens import Token, spell
 from hitherto.ingest.builtin.grammar.verbs import read_verb
 from hitherto.ingest.builtin.lexicon import words
 
@@ -16,7 +18,7 @@ _HABITS = {"live", "work", "drive", "own", "bank", "speak"}
 def complete(clause: Clause, previous: Clause | None) -> Clause:
     """`previous` is the clause before it in the same sentence."""
     if clause.subject:
-        return clause
+        return _turned(clause)
     if clause.verb is None and not _supply_be(clause, previous):
         return clause
     if clause.link_words & {"who", "which", "that"}:
@@ -25,17 +27,45 @@ def complete(clause: Clause, previous: Clause | None) -> Clause:
         return _coordinated(clause, previous)
     if _has_other_subject(clause):
         return replace(clause, real=False)
-    if clause.verb and (not is_request(clause) or (clause.verb.lemma in _HABITS and _has_name(clause))):
+    if spell(clause.verb.tokens if clause.verb else []) == "have" and not _has_name(clause):
+        return clause  # "have a great trip"
+    if clause.verb and (not is_request(clause) or _is_habit(clause)):
         _supply_have(clause)
         return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], understood=True)
     return clause
 
 
+def _turned(clause: Clause) -> Clause:
+    """ "They moved me to desk 9" is "I was moved to desk 9"."""
+    verb = clause.verb
+    if (
+        spell(clause.subject) != "they"
+        or spell(clause.rest[:1]) not in {"me", "us"}
+        or not (verb and verb.done)
+    ):
+        return clause
+    main = replace(verb.main, text=participle(verb.lemma), form="participle")
+    passive = read_verb([Token("was", tag="verb", form="past", lemma="be"), main])
+    subject = [Token("I", tag="pronoun", lemma="i")]
+    return clause if verb.negated else replace(clause, subject=subject, verb=passive, rest=clause.rest[1:])
+
+
 def _has_other_subject(clause: Clause) -> bool:
     """One that we could not make out, as in "gaming has been fun" and "here is my code"."""
-    third = clause.verb is not None and any(token.form == "s" for token in clause.verb.tokens)
+    verb = clause.verb
+    third = verb is not None and any(token.form == "s" for token in verb.tokens)
+    third = third or (verb is not None and verb.lemma == "be" and verb.tense != "present")
+    third = third or (spell(clause.rest[:1]) == "me" and not is_request(clause))
     lead = [token for token in clause.lead if token.tag not in {"adverb", "filler", "date"}]
     return third or bool(lead and lead[0].tag != "preposition")
+
+
+def _is_habit(clause: Clause) -> bool:
+    """ "Live in Leeds" and "love baking" are not orders."""
+    if clause.verb is None:
+        return False
+    enjoys = bool(clause.verb_is("like")) and any(token.form == "ing" for token in clause.rest[:1])
+    return (enjoys and clause.verb.lemma != "enjoy") or (clause.verb.lemma in _HABITS and _has_name(clause))
 
 
 def _has_name(clause: Clause) -> bool:
@@ -50,12 +80,14 @@ def _supply_be(clause: Clause, previous: Clause | None) -> bool:
     first = next((token for token in rest if token.tag != "adverb" or token.word == "back"), None)
     if first is None:
         return False
-    placed = first.word in _PLACES and (_has_name(clause) or clause.says("now"))
+    placed = first.word in _PLACES and (_has_name(clause) or clause.says("now") or first.word == "back")
     described = first.word in words("nouns", "diets") or first.word in words("nouns", "traits")
     titled = first.word in {"a", "an"} and "now" in clause.wording
     # After a full clause it only goes on with that: "I passed, scoring 88%".
     full = previous is not None and not previous.understood and len(previous.tokens) > 2
-    doing = first.form == "ing" and (not full or clause.says("now"))
+    gerund = any(token.tag == "modal" or token.word in {"is", "was", "has", "'s"} for token in rest)
+    gerund = gerund or re.search(r"(?i)\byour?\b", clause.sentence.text) is not None
+    doing = first.form == "ing" and not gerund and (not full or clause.says("now"))
     if not (doing or placed or described or titled):
         return False
     tokens = [Token("am", tag="verb", form="base", lemma="be"), *rest]

@@ -71,7 +71,10 @@ def _is_supposed(clause: Clause, previous: Clause | None) -> bool:
         return False
     embedded = links <= {"that"} or (links <= {",", ":"} and _quotes(previous))
     return embedded and (
-        _opens_unreal(previous) or not previous.real or "so" in previous.link_words and not previous.verb
+        _opens_unreal(previous)
+        or not (previous.real or _is_preamble(previous))
+        or "so" in previous.link_words
+        and not previous.verb
     )
 
 
@@ -79,8 +82,10 @@ def _opens_unreal(clause: Clause) -> bool:
     """Whether a clause that this one governs is only wished, feared, denied or imagined."""
     last = {token.lemma for token in clause.tokens[-3:]} | {token.word for token in clause.tokens[-3:]}
     denied = clause.verb is not None and (clause.verb.negated or clause.verb.tense == "modal")
+    if _is_preamble(clause):
+        return False
     hearsay = clause.verb_is("believe") and clause.actor and clause.actor.pronoun not in {"i", "we"}
-    ordered = is_request(clause) and not clause.verb_is("heed")
+    ordered = is_request(clause) and bool(clause.rest) and not clause.verb_is("heed")
     return (
         denied
         or ordered
@@ -88,6 +93,19 @@ def _opens_unreal(clause: Clause) -> bool:
         or _quotes(clause)
         or not last.isdisjoint(words("verbs", "suppose"))
     )
+
+
+def _is_preamble(clause: Clause) -> bool:
+    """ "I should say", "did I mention", "I can't believe"."""
+    tells = clause.verb is not None and clause.verb.lemma in {
+        "say",
+        "mention",
+        "add",
+        "tell",
+        "admit",
+        "believe",
+    }
+    return tells and not clause.wording.isdisjoint({"i should", "i must", "i can not believe", "i ought"})
 
 
 def _quotes(clause: Clause | None) -> bool:

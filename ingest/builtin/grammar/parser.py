@@ -11,8 +11,12 @@ from hitherto.ingest.builtin.grammar.tagger import tag
 from hitherto.ingest.builtin.grammar.tokens import tokenize
 
 
-def parse(sentence: Sentence, said: datetime) -> list[Clause]:
-    found = clauses(sentence, tag(read_idioms(tokenize(sentence.text, said))))
+def parse(sentence: Sentence, said: datetime, formal: bool = False) -> list[Clause]:
+    """A `formal` text leaves out no articles, and its "must" is a rule and not a guess."""
+    found = clauses(sentence, tag(read_idioms(tokenize(sentence.text, said)), formal))
+    for clause in found if formal else ():
+        if clause.verb and clause.verb.tokens[0].word in {"must", "shall"}:
+            clause.verb.tense = "present"
     mark_unreal(found)
     completed: list[Clause] = []
     for clause in found:

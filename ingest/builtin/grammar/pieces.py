@@ -40,7 +40,8 @@ def finite_verb(body: list[Token]) -> int | None:
 
 
 def _is_finite(verb: Token, before: list[Token]) -> bool:
-    if verb.form == "ing" or any(token.tag == "verb" for token in before[-1:]):
+    gerund = len(before) == 1 and before[0].form == "ing" and verb.form == "s"
+    if verb.form == "ing" or (not gerund and any(token.tag == "verb" for token in before[-1:])):
         return False
     if verb.form in {"past", "participle"} and before and before[-1].tag == "noun":
         # "a cat called Pumblet" and "a van parked outside" are not clauses.
@@ -114,7 +115,9 @@ def _read_s(token: Token, body: list[Token], after: list[Token]) -> None:
     owned = (first.tag == "noun" and first.word != "back") or (
         first.tag == "adjective" and after[1:] and after[1].tag == "noun"
     )
-    if owned and body[max(0, body.index(token) - 1)].tag in {"noun", "name"} and token is not body[0]:
+    if finite_verb(body[: body.index(token)]) is not None and first.tag in {"noun", "adjective", "number"}:
+        token.tag, token.form, token.lemma = "'s", "", "'s"
+    elif owned and body[max(0, body.index(token) - 1)].tag in {"noun", "name"} and token is not body[0]:
         token.tag, token.form, token.lemma = "'s", "", "'s"
     elif token.tag == "verb" or first.tag not in {"name", "number", "adjective"} or finite_verb(body) is None:
         has = first.form in {"past", "participle"} and first.word not in words("grammar", "states")

@@ -27,9 +27,11 @@ _UNCHANGING = {"set", "put", "cut", "shut", "split", "run", "read", "let", "hit"
 _CLASSES = {"adverb": "ADV", "verb": "VERB"}
 
 
-def tag(tokens: list[Token]) -> list[Token]:
+def tag(tokens: list[Token], formal: bool = False) -> list[Token]:
     """The tokens with their tags and lemmas, and with the words of a name joined."""
     _mark_names(tokens)
+    if formal and tokens and _is_bare_singular(tokens):
+        tokens[0].text, tokens[0].tag = tokens[0].text.title(), "name"
     tokens = _join_names(tokens)
     if not tokens:
         return []
@@ -40,6 +42,15 @@ def tag(tokens: list[Token]) -> list[Token]:
     for place, token in enumerate(tokens):
         _mend(token, tokens[:place], tokens[place + 1 :])
         _lemmatize(token)
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        # In "my 10 May session" the date tells which one, and not when the clause holds.
+        opens = (
+            before.tag in {"determiner", "possessive", "'s"}
+            or before.form == "participle"
+            or before.tag == "adjective"
+        )
+        if token.date and opens and after.tag in {"noun", "adjective"} and not token.text[0].islower():
+            token.tag, token.date = "number", None
     return tokens
 
 
@@ -107,6 +118,17 @@ def _opens_name(tokens: list[Token], place: int) -> bool:
     return _may_be_name(word) or (capital_follows and not is_verb and "NOUN" in forms and "ADV" not in forms)
 
 
+def _is_bare_singular(tokens: list[Token]) -> bool:
+    """Whether the first word is a name that is also a noun: "Skylark stores its sessions"."""
+    first, following = tokens[0], tokens[1:2]
+    if first.tag or not following or lemmas(first.word).get("NOUN", ("",))[0] != first.word:
+        return False
+    if first.word in words("grammar", "empty") | words("nouns", "vague") | words("nouns", "of documents"):
+        return False
+    acts = following[0].word.endswith("s") and "VERB" in lemmas(following[0].word) and len(tokens) > 2
+    return set(lemmas(first.word)) <= {"NOUN", "VERB"} and (acts or following[0].tag == "number")
+
+
 def _join_names(tokens: list[Token]) -> list[Token]:
     joined: list[Token] = []
     for token in tokens:
@@ -146,12 +168,19 @@ def _shown(token: Token) -> str:
 
 def _mend(token: Token, before: list[Token], after: list[Token]) -> None:
     word, following = token.word, after[0].tag if after else ""
+    if word.endswith("ed") and token.tag == "noun" and set(lemmas(word)) == {"VERB"}:
+        make_verb(token)
     if token.tag in _CLASSES and lemmas(word) and _CLASSES[token.tag] not in lemmas(word):
         _follow_dictionary(token)
     if token.tag == "verb" and before and _is_noun_here(token, before[-1]):
-        token.tag, token.form = "adjective" if token.form == "participle" else "noun", ""
+        inflected = token.form == "participle" and word != lemma(word, "VERB")
+        token.tag, token.form = "adjective" if inflected else "noun", ""
     elif token.tag in _MISTAKEN and "VERB" in lemmas(word) and _is_verb_here(token, before, after):
         make_verb(token)
+    elif word == "for":
+        token.tag = "preposition"
+    elif word == "home" and (not before or (before[-1].word == "is" and len(before) > 1)):
+        token.tag = "noun"
     elif word == "to":
         token.tag = "to" if following in {"verb", "adverb"} else "preposition"
     elif word in {"one", "ones", "mine"} and following not in {"noun", "adjective"}:
@@ -171,6 +200,8 @@ def _is_verb_here(token: Token, before: list[Token], after: list[Token]) -> bool
         return True
     if previous and previous.word in {"am", "been"} and word.endswith("ing"):
         return True
+    if [t.word for t in before[-2:]] == ["and", "now"] and after:
+        return after[0].tag in {"preposition", "name", "determiner", "number", "to"}
     opens = previous is None or previous.tag in {"mark", "link", "date"}
     inflected = word.endswith(("ed", "ing")) and lemma(word, "VERB") != word
     if not (opens and after and inflected):
@@ -191,7 +222,8 @@ def _follow_dictionary(token: Token) -> None:
 def _is_noun_here(token: Token, previous: Token) -> bool:
     after_article = previous.word in {"a", "an", "the", "my", "our", "your", "their", "new"}
     after_particle = previous.word in {"up", "off"} and token.form == "base"
-    after_be = previous.word in {"is", "am", "are"} and token.form == "base" and token.word not in _UNCHANGING
+    after_be = previous.word in {"is", "am", "are"} and token.word == lemma(token.word, "VERB")
+    after_be = after_be and token.word not in _UNCHANGING
     return (
         after_article
         or after_particle

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -21,7 +21,7 @@ _TOKEN = re.compile(
         |\+\d[\d ()-]{6,18}\d|\(?\d{3,5}\)?[ -]\d{3,4}[ -]\d{3,4}\b|\b\d{3}-\d{4}\b|\b0\d{3,4}[ ]?\d{6,7}\b)
     |["“](?P<title>[A-Z0-9][^"“”]{0,70}?)[,.!]?["”]
     |`(?P<code>[^`]{1,80})`
-    |(?P<number>[$£€¥#]?\d+(?:[.,:/]\d+)*(?:%|\w*(?:[-/]\w+)*))
+    |(?P<number>[$£€¥#]?\d+(?:[.,:/]\d+)*(?:%|[ ][AaPp][Mm]\b|\w*(?:[-/]\w+)*))
     |(?P<word>(?:'(?=cause))?\w+(?:(?:[-'/&]|\.(?=[a-z]{2}|\d))\w+)*(?:\+{1,2}|\#)?(?:(?<=s)'(?=\s[a-z]))?)
     |(?P<mark>[,;:()?!&—–=→]|(?<=\s)-{1,2}>?(?=\s)|-(?=\s)|--|\.{3})""",
     re.VERBOSE,
@@ -65,11 +65,7 @@ def tokenize(sentence: str, said: datetime) -> list[Token]:
     for span in find_dates(text, said):
         if span.start >= start and text.count('"', 0, span.start) % 2 == 0:
             tokens += _plain(text, start, span.start)
-            # In "my 10 May session" the date tells which one, and not when the clause holds.
-            names = bool(tokens) and tokens[-1].word in {"my", "our", "the", "a", "his", "their", "'s"}
-            names = names and text[span.end : span.end + 2].strip().isalpha()
-            told = Token(text[span.start : span.end], span.start, span.end, "date", date=span)
-            tokens.append(replace(told, tag="number", date=None) if names and span.role == "at" else told)
+            tokens.append(Token(text[span.start : span.end], span.start, span.end, "date", date=span))
             start = span.end
     return [*tokens, *_plain(text, start, len(text))]
 

@@ -85,7 +85,7 @@ def _helps(verb: Verb, following: Token) -> bool:
     if verb.main.tag == "modal" or verb.lemma == "do":
         return following.form == "base" or verb.main.tag == "modal"
     if verb.lemma == "be":
-        return following.form != "s"
+        return following.form not in {"s", "base"} or following.word in _SAME
     return verb.lemma in {"have", "get"} and (
         following.form in {"past", "participle"} or following.word in _SAME
     )
@@ -111,7 +111,7 @@ def _phase(verb: Verb, link: str, following: Token) -> bool:
     phrase = f"{verb.lemma} {link}".strip()
     if verb.main.word == "used" and link == "to" and not verb.passive:
         verb.phase = "used to"
-    elif verb.main.word == "going" and link == "to" and following.form == "base":
+    elif verb.main.word == "going" and link == "to" and following.form == "base" and not verb.phase:
         verb.tense, verb.progressive = "future" if verb.tense == "present" else "modal", False
     elif phrase in words("verbs", "begin") and (link == "to" or following.form == "ing"):
         verb.phase = "begins"

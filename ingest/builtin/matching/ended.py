@@ -82,11 +82,14 @@ def _is_about(claim: Claim, target: set[str], other: Gist, few: bool) -> bool:
     telling = target - words("nouns", "vague") - words("verbs", "place")
     said = other.words | other.thing - content_words(other.owner)
     on_topic = bool(topics(claim.cue) & other.topics - {"has", "favourite"}) and len(target) <= 3
+    if few and claim.cue == "job" and other.relation in {"is with", "is at"} and not other.frame:
+        return True
     if few:
         return bool(telling & said) or (on_topic and (_is_sure(claim) or bool(other.slot)))
     # Among many, the fact must say little besides what ended.
     main = content_words(_QUALIFIER.sub("", claim.cue))
-    plainly = bool(telling) and main <= said and len(other.frame - target) <= 2
+    spare = other.held - target - words("grammar", "light") if not _is_sure(claim) else set()
+    plainly = bool(telling) and main <= said and len(other.frame - target) <= 2 and not spare
     return plainly or (on_topic and bool(other.slot) and len(target) == 1)
 
 

@@ -30,6 +30,7 @@ class Gist:
     subject_id: str
     owner: str  # the "Ana" of "Ana's car", or the subject itself
     thing: frozenset[str]  # the words of the subject, less its owner
+    label: str  # what has the value, in lower case: "web team", "car insurance"
     relation: str
     verb: str
     text: str  # without the owner and the dates
@@ -88,8 +89,9 @@ def _gist(subject_id: str, subject: str, relation: str, object: str, text: str, 
         subject_id=subject_id,
         owner=owner,
         thing=frozenset(content_words(thing if owns else owner)),
+        label=(thing or (owner if not owner.istitle() else slot)).lower(),
         relation=relation,
-        verb=root(relation.removeprefix("is ").removeprefix("was ").partition(" ")[0]),
+        verb=_verb(relation),
         text=text,
         words=frozenset(content_words(f"{text} {relation}")),
         held=frozenset(content_words(object)),
@@ -99,6 +101,11 @@ def _gist(subject_id: str, subject: str, relation: str, object: str, text: str, 
         topics=frozenset(own_topic if slot and own_topic else own_topic | topics(f"{text} {relation}")),
         slot=slot,
     )
+
+
+def _verb(relation: str) -> str:
+    told = relation.removeprefix("is ").removeprefix("was ").partition(" ")[0]
+    return "be" if told in {"on", "in", "at", "with", "into", "back"} else root(told)
 
 
 def _units(text: str) -> frozenset[str]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hitherto.graph.records import Claim, Fact
+from hitherto.ingest.builtin.grammar.morphology import root
+from hitherto.ingest.builtin.grammar.phrases import is_companion
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.matching.gist import FEW, Gist, gist, masked, names_in
 from hitherto.ingest.builtin.matching.likeness import Likeness
@@ -78,12 +80,17 @@ def _with_twins(fact: Fact, candidates: Sequence[Fact]) -> list[Fact]:
 def _is_rival(change: _Change, old: Gist) -> bool:
     """Whether the two could be different answers to one question."""
     new = change.new
-    if not _values_differ(change, old) or old.is_plan:
+    if not _values_differ(change, old) or old.is_plan or _contrast(new, old):
         return False
+    if old.held & new.thing and is_companion(old.relation) and new.subject_id != old.subject_id:
+        return False  # "Yusuf is Mia's flatmate" says who the subject is
     if new.slot and old.slot and new.subject_id == old.subject_id:
         return {new.slot, old.slot} in _COUPLED or _slots_agree(change, old)
     if old.slot in _WEIGHTY and old.slot not in new.topics | change.nearby_topics:
-        return bool(old.names & change.nearby_names) and change.force == "instead" and not new.frame
+        # "I'm with Globex now" says too little to be about anything else.
+        placed = old.slot == "works at" and new.relation in {"is with", "is at"} and change.few
+        sure = new.relation == "is with" or change.force == "instead"
+        return not new.frame and (bool(old.names & change.nearby_names) or (placed and sure))
     if new.slot in _WEIGHTY:
         return new.slot in old.topics and old.verb not in {"buy", "own", "have", "like"} or not old.frame
     gathers = old.verb in words("verbs", "accumulate") or old.relation in {"allergic to", "member of"}
@@ -91,13 +98,23 @@ def _is_rival(change: _Change, old: Gist) -> bool:
     return not gathers or counts or change.force == "instead"
 
 
+def _contrast(new: Gist, old: Gist) -> bool:
+    """As between "the web team" and "the mobile team"."""
+    mine, theirs = new.label.split(), old.label.split()
+    if len(mine) < 2 or len(theirs) < 2 or root(mine[-1]) != root(theirs[-1]):
+        return False
+    return not (set(mine) <= set(theirs) or set(theirs) <= set(mine))
+
+
 def _slots_agree(change: _Change, old: Gist) -> bool:
     """As "budget" may with "budget for sofa", and "budget for garden" does not."""
     mine, theirs = content_words(change.new.slot), content_words(old.slot)
     if mine == theirs:
         return change.new.slot != old.slot
-    if change.force == "again" or not change.few or not (mine and theirs):
+    if change.force == "again" or not (mine and theirs):
         return False
+    if not change.few:
+        return change.force == "instead" and len(mine & theirs) > 1 and (mine < theirs or theirs < mine)
     if mine & theirs:  # "power supply" and "power supplier", but not "car insurance" and "home insurance"
         return mine < theirs or theirs < mine or (change.force == "instead" and _same_start(change.new, old))
     return change.force == "instead" and bool(change.new.topics & old.topics)
@@ -139,7 +156,8 @@ def _shares_subject(new: Gist, old: Gist, claim: Claim) -> bool:
     mine, theirs = new.words | new.thing, old.words | old.thing
     speakers = {claim.speaker} & {new.owner, old.owner}
     if _is_thing(new) and _is_thing(old):
-        return new.thing <= theirs or old.thing <= mine
+        shortened = new.label in old.label  # "the site", "our website"
+        return new.thing <= theirs or old.thing <= mine or shortened
     if _is_thing(new) or _is_thing(old):
         # "Ana's rent" and "Ana pays rent".
         return bool(new.thing & theirs or old.thing & mine) or new.owner == old.owner
@@ -159,6 +177,8 @@ def _is_thing(gist: Gist) -> bool:
 def _evidence(change: _Change, old: Gist) -> float:
     new, same_subject = change.new, change.new.subject_id == old.subject_id
     mine, theirs = (g.frame | (g.thing if _is_thing(g) or not same_subject else set()) for g in (new, old))
+    if change.force == "instead" and new.verb not in theirs:
+        mine -= {new.verb}  # any verb will do to tell of a change
     shared = mine & theirs | (new.names | new.thing) & old.names | new.names & old.thing
     score = min(len(shared), 3) + 0.75 * min(len(change.nearby & theirs - shared), 2) * change.few
     if new.topics & old.topics - {"has"}:
@@ -166,7 +186,9 @@ def _evidence(change: _Change, old: Gist) -> float:
     elif change.nearby_topics & old.topics - {"has"}:
         score += 1.25 * change.few
     score += new.relation == old.relation or (new.verb == old.verb and new.verb not in {"be", "have"})
-    score += 1.5 * bool(old.names & change.nearby_names and change.force == "instead")
+    score += 1.5 * bool(old.names & change.nearby_names and (change.force == "instead" or not mine))
+    score += 1.5 * (old.slot == "works at" and new.relation == "is with")
+    score += 2 * (bool(new.slot) and content_words(new.slot) == content_words(old.slot))
     score += bool(new.units & old.units) * 0.5 + bool(old.slot and not mine and change.few) * 0.5
     # Each has details that the other lacks, so they may be about different things.
     values = 0 if new.names or new.numbers else 1

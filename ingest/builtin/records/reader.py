@@ -94,11 +94,13 @@ class _Reader:
         subject, customer = self._recall.name(identity), linked(fields, "customers")
         is_person = subject.type in parties()
         speaker = linked(fields, "authors") if is_person else linked(fields, "authors", "customers", "people")
+        changes_hands = subject.type not in ("", *words("transactions", "terms"))
         voice = subject if is_person or subject.type in ("", "account") else None
         return Topic(
             subject,
             when,
-            customer=self._recall.name(customer) if customer else None,
+            # A thing changes hands, and its other facts must not go on naming the old holder.
+            customer=self._recall.name(customer) if customer and not changes_hands else None,
             voice=self._recall.name(speaker) if speaker else voice,
         )
 

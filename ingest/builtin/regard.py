@@ -1,0 +1,45 @@
+"""Clauses that say what something is to the speaker: "painting calms me", "chess is my escape"."""
+
+from hitherto.ingest.builtin.cast import Cast
+from hitherto.ingest.builtin.grammar.clauses import Clause
+from hitherto.ingest.builtin.grammar.morphology import root
+from hitherto.ingest.builtin.grammar.tokens import Token, spell
+from hitherto.ingest.builtin.lexicon import words
+from hitherto.ingest.builtin.triples import Triple
+from hitherto.ingest.builtin.wording import sentence
+
+_POINTING = {
+    "it",
+    "this",
+    "that",
+    "these",
+    "those",
+    "them",
+    "they",
+    "their",
+    "he",
+    "she",
+    "his",
+    "her",
+    "him",
+    "myself",
+}
+
+
+def regard(clause: Clause, cast: Cast) -> Triple | None:
+    verb = clause.verb
+    if verb is None or verb.tense != "present" or verb.negated or len(clause.rest) < 2:
+        return None
+    if not clause.wording.isdisjoint({*_POINTING, "you", "your"}) or not any(
+        map(_is_particular, clause.subject)
+    ):
+        return None
+    if not {token.word for token in clause.rest} & {"me", "my"} or clause.subject[0].tag == "determiner":
+        return None
+    return Triple(cast.speaker, "cares about", spell(clause.subject), text=sentence(clause, cast))
+
+
+def _is_particular(token: Token) -> bool:
+    if token.form == "ing":
+        return root(token.word) in words("verbs", "pastimes")
+    return token.tag == "name" or (token.tag == "noun" and token.lemma not in words("nouns", "vague"))
