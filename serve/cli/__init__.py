@@ -9,6 +9,7 @@ from hitherto import HithertoError
 from hitherto.serve.cli import (
     access,
     archive,
+    consolidate,
     demo,
     erase,
     evaluate,
@@ -35,6 +36,7 @@ for module in (
     ingest,
     query,
     fresh,
+    consolidate,
     serve,
     mcp,
     upkeep,

@@ -15,6 +15,7 @@ from hitherto import InvalidInput, Memory
 from hitherto.restore import read_header
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json
+from hitherto.serve.cli.where import Url, open_memory
 
 commands = typer.Typer()
 
@@ -26,9 +27,10 @@ def export(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
     ] = None,
     data: Data = None,
+    url: Url = None,
 ) -> None:
     """Write a whole graph as JSON Lines."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         lines = (line.encode() for line in memory.graph(graph).export())
         if output:
             _save(lines, output)
@@ -43,11 +45,12 @@ def import_(
         str | None, typer.Option("--graph", "-g", help="The new graph's name. Default: the one in the file.")
     ] = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Make a graph from an export. No model is called."""
     try:
-        with _open(file) as lines, Memory(data) as memory:
+        with _open(file) as lines, open_memory(data, url) as memory:
             first = next((line for line in lines if line.strip()), "")
             name = graph or read_header(first).name
             status = memory.graph(name).restore(chain([first], lines))

@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
-from hitherto import InvalidInput, Memory
+from hitherto import InvalidInput
 from hitherto.checking import Outdated
 from hitherto.serve.cli.ingest import Encoding, Waits, print_notes, wait_with_bar
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AsOf, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, day, print_json, printable
+from hitherto.serve.cli.where import Url, open_memory
 from hitherto.serve.files.git import Repository
 from hitherto.serve.files.syncing import DOCUMENTS, Folder, sync_folder
 
@@ -37,6 +38,7 @@ def sync(
     encoding: Encoding = None,
     wait: Waits = True,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Keep a graph in step with a folder and its git commits. Safe to stop and run again."""
@@ -46,7 +48,7 @@ def sync(
         raise InvalidInput("--name: must be short, printable and without a slash")
     repository = Repository.around(folder) if git else None
     source = Folder(folder, name, include or DOCUMENTS, exclude or (), encoding, repository, commits)
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         target = memory.graph(graph)
         report = sync_folder(target, source)
         print_notes(report.unread)
@@ -69,11 +71,12 @@ def check(
     listener: Annotated[str | None, typer.Option(metavar="NAME", help='Who "you" is.')] = None,
     as_of: AsOf = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """List a draft's sentences that rest on an ended fact, and exit with 1 if there are any."""
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if draft == "-" else draft
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         found = memory.graph(graph).check(text, listener=listener, as_of=as_of)
     if json:
         print_json(found)
@@ -89,9 +92,10 @@ def volatile(
     graph: GraphName = DEFAULT_GRAPH,
     off: Annotated[bool, typer.Option("--off", help="Take the mark away.")] = False,
     data: Data = None,
+    url: Url = None,
 ) -> None:
     """Mark a relation as changing often, so that the context block says to check the live source."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         print(printable(f"{memory.graph(graph).set_volatile(relation, not off).description}."))
 
 

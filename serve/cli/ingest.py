@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from hitherto import Graph, InvalidInput, Memory
+from hitherto import Graph, InvalidInput
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json, printable, progress_bar
+from hitherto.serve.cli.where import Url, open_memory
 from hitherto.serve.files import read_files
 from hitherto.serve.files.fields import NAMES
 from hitherto.serve.files.reading import DateOrder, Format, Options
@@ -44,13 +45,14 @@ def ingest(
     thread: Annotated[str | None, typer.Option(metavar="ID", help="For episodes that name none.")] = None,
     wait: Waits = True,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Read files into a graph. Nothing is stored unless all of them are sound, and nothing twice."""
     options = Options(format, encoding, date_order, _zone(timezone), speaker, thread, _columns(column or []))
     entries, notes = read_files(files, options)
     print_notes(notes)
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         target = memory.graph(graph)
         added = store_entries(target, entries)
         if wait:

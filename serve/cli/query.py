@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from hitherto import History, Hit, Memory
+from hitherto import History, Hit
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AnyGraph, AsOf, Data, GraphName, Json, KnownAt
 from hitherto.serve.cli.output import day, print_json, print_table, printable
+from hitherto.serve.cli.where import Url, open_memory
 
 commands = typer.Typer()
 Query = Annotated[str, typer.Argument(help="Plain text.")]
@@ -29,6 +30,7 @@ def search(
         bool, typer.Option("--explain", help="Show each signal's share of the score.")
     ] = False,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Find facts, by default those true now."""
@@ -39,7 +41,7 @@ def search(
         "recipe": recipe,
         "explain": explain,
     }
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         results = memory.graph(graph).search(query, scope=scope, limit=limit, **options)
     if json:
         return print_json(results)
@@ -63,11 +65,12 @@ def context(
     known_at: KnownAt = None,
     recipe: Recipe = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Print a block of context for a prompt."""
     options = {"max_characters": max_characters, "as_of": as_of, "known_at": known_at, "recipe": recipe}
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         block = memory.graph(graph).context(query, **options)
     print_json(block) if json else print(printable(block.text))
 
@@ -78,18 +81,19 @@ def history(
     graph: GraphName = DEFAULT_GRAPH,
     known_at: KnownAt = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Show what changed about an entity, when, and on whose word."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         found = memory.graph(graph).history(entity, known_at=known_at)
     print_json(found) if json else print_history(found)
 
 
 @commands.command()
-def status(graph: AnyGraph = None, data: Data = None, json: Json = False) -> None:
+def status(graph: AnyGraph = None, data: Data = None, url: Url = None, json: Json = False) -> None:
     """Count episodes and facts, and show what is waiting or has failed."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         found = {name: memory.graph(name).status() for name in ([graph] if graph else memory.graphs())}
     if json:
         return print_json(found[graph] if graph else found)

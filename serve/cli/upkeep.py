@@ -6,14 +6,15 @@ from hitherto import Memory
 from hitherto.serve.cli.ingest import wait_with_bar
 from hitherto.serve.cli.options import AnyGraph, Data
 from hitherto.serve.cli.output import counted, progress_bar
+from hitherto.serve.cli.where import Url, open_memory
 
 commands = typer.Typer()
 
 
 @commands.command()
-def retry(graph: AnyGraph = None, data: Data = None) -> None:
+def retry(graph: AnyGraph = None, data: Data = None, url: Url = None) -> None:
     """Read the episodes that failed or are still waiting."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         for name in [graph] if graph else memory.graphs():
             count = memory.graph(name).retry(wait=False)
             wait_with_bar(memory.graph(name))
@@ -21,9 +22,9 @@ def retry(graph: AnyGraph = None, data: Data = None) -> None:
 
 
 @commands.command()
-def reextract(graph: AnyGraph = None, data: Data = None) -> None:
+def reextract(graph: AnyGraph = None, data: Data = None, url: Url = None) -> None:
     """Run stored episodes through the current extractor. Safe to stop and run again."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         for name in [graph] if graph else memory.graphs():
             count = memory.graph(name).reextract(wait=False)
             wait_with_bar(memory.graph(name))

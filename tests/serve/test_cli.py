@@ -7,6 +7,9 @@ import sys
 import httpx
 import pytest
 
+from hitherto import Memory
+from support.server import serving
+
 CHAT = [
     {"id": "e1", "speaker": "Mia", "at": "2024-01-10", "content": "I live in Leeds."},
     {"id": "e2", "speaker": "Mia", "at": "2024-06-20", "content": "I moved to York two weeks ago."},
@@ -128,3 +131,31 @@ def test_a_port_in_use_gets_one_line(hitherto):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = hitherto("serve", "--port", taken.getsockname()[1])
     assert run.code and "cannot listen on" in run.err
+
+
+def test_commands_work_through_a_server(hitherto, write, embedder, tmp_path, monkeypatch):
+    memory = Memory(tmp_path / "server", embedder=embedder)
+    monkeypatch.setenv("HITHERTO_KEY", memory.create_key("admin").secret)
+    with serving(memory) as url:
+        assert "Added 2 episodes" in hitherto("ingest", write(*CHAT), "-g", "mia", "--url", url).out
+        assert hitherto("status", "--json").json == {}
+        monkeypatch.setenv("HITHERTO_URL", url)
+        assert "York" in hitherto("context", "Where does Mia live?", "-g", "mia").out
+        assert "line 1" in hitherto("ingest", write({**CHAT[0], "content": "Other."}), "-g", "mia").err
+        hitherto("export", "-g", "mia", "-o", tmp_path / "mia.jsonl")
+        assert hitherto("import", tmp_path / "mia.jsonl", "-g", "copy", "--json").json["facts"] == 2
+        hitherto("delete", "-g", "copy", "--episode", "e2")
+        hitherto("delete", "-g", "mia", "--all")
+        assert {name: one["episodes"] for name, one in hitherto("status", "--json").json.items()} == {
+            "copy": 1
+        }
+        assert "for 30 days" in hitherto("retention", "--days", 30).out
+        assert hitherto("status", "--data", tmp_path / "other", "--json").json == {}
+        assert "not both" in hitherto("status", "--data", tmp_path, "--url", url).err
+
+
+def test_delete_must_be_told_what(hitherto, write):
+    hitherto("ingest", write(*CHAT), "-g", "mia")
+    assert "give one of" in hitherto("delete", "-g", "mia").err
+    assert "no episode ''" in hitherto("delete", "-g", "mia", "--episode", "").err
+    assert hitherto("status", "-g", "mia", "--json").json["episodes"] == 2
