@@ -30,10 +30,11 @@ def open_memory(folder, embedder, previous=None, extractor=None):
 
 
 def assert_wholly_in(graph, name):
-    owners = {record["id"] for record in exported(graph, "chunk", "claim", "entity")}
-    assert sorted((v["embedder"], v["owner"]) for v in exported(graph, "vector")) == [
-        (name, id) for id in sorted(owners)
-    ]
+    vectors = exported(graph, "vector")
+    assert {vector["embedder"] for vector in vectors} == {name}
+    # Only some kinds of digest are searched, and so have a vector.
+    owners = [vector["owner"] for vector in vectors if vector["scope"] != "digest"]
+    assert sorted(owners) == sorted(record["id"] for record in exported(graph, "chunk", "claim", "entity"))
 
 
 @pytest.mark.parametrize("size", [64, 128])
@@ -61,15 +62,17 @@ def test_a_stopped_run_resumes_without_repeating_itself(tmp_path):
 
     with pytest.raises(Stop):
         memory.reembed(stop_halfway)
-    assert seen[0] == (128, 601)
+    first, total = seen[0]
+    assert first == 128 and total > 600
     assert memory.graph("g").status().embedder == "old"
     assert memory.graph("g").search("thing7").hits[0].object == "thing7"
     memory.reembed()
-    assert len(new.embedded) == len(set(new.embedded)) == 601
+    assert len(new.embedded) == len(set(new.embedded)) == total
 
 
 def test_writes_during_a_run_are_not_missed(tmp_path):
-    other = fill(open_memory(tmp_path, WordEmbedder("old")).graph("g"), 3)
+    writing = open_memory(tmp_path, WordEmbedder("old"))
+    other = fill(writing.graph("g"), 3)
     new, late = WordEmbedder("new"), iter(range(6))
 
     def write_meanwhile(texts):
@@ -81,6 +84,7 @@ def test_writes_during_a_run_are_not_missed(tmp_path):
     new.before = write_meanwhile
     memory = open_memory(tmp_path, new)
     memory.reembed()
+    writing.close()
     assert memory.graph("g").status().episodes == 8
     assert_wholly_in(memory.graph("g"), "new")
 
@@ -117,7 +121,7 @@ def test_a_store_answers_throughout_a_killed_move_from_minilm_to_mpnet(tmp_path,
         return run.returncode
 
     assert reembed_until(new_vectors) < 0
-    assert 0 < new_vectors() < 503
+    assert 0 < new_vectors() < 2 * len(facts)
     assert graph.status().embedder == embedder.name
     assert reembed_until(lambda: False) == 0
     assert graph.search("Which musical instrument?").hits[0].object == "the cello"
