@@ -6,6 +6,7 @@ import socket
 from contextlib import closing
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from hitherto import ConfigurationError, Memory
 from hitherto.keys import read_keyring
@@ -15,6 +16,32 @@ from hitherto.serve.http.gate import REMEDY, is_loopback
 from hitherto.settings import Settings
 
 log = logging.getLogger("hitherto.server")
+
+_LONGEST_HEAD = 1 << 20
+_KEEP_ALIVE_SECONDS = (
+    75  # longer than clients and proxies keep a connection, so that none reuses a closed one
+)
+
+
+class _BoundedHead(HttpToolsProtocol):
+    """httptools would gather headers without end, and before any key is asked for."""
+
+    _head_bytes: int | None = None  # None except while a request's head is arriving
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+            if self._head_bytes > _LONGEST_HEAD:
+                self.send_400_response("The request's headers are too long.")
 
 
 def check_exposure(host: str, settings: Settings) -> None:
@@ -37,6 +64,8 @@ def listen(host: str, port: int) -> socket.socket:
 def make_server(memory: Memory) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(memory),
+        http=_BoundedHead,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         access_log=False,  # a URL can name a user or an entity
         log_config=None,
         server_header=False,

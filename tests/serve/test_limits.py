@@ -72,6 +72,12 @@ def test_a_large_body_is_refused_before_it_is_sent(api):
     assert answer_to_headers_alone(api, (32 << 20) + 1) == 413
 
 
+def test_headers_that_do_not_end_are_cut_off(api):
+    with socket.create_connection(("127.0.0.1", api.base_url.port), timeout=30) as connection:
+        connection.sendall(b"GET /readyz HTTP/1.1\r\nX-Long: ".ljust((1 << 20) + 1, b"a"))
+        assert connection.recv(4096).split()[1] == b"400"
+
+
 def test_a_body_without_a_key_is_refused_before_it_is_sent(tmp_path):
     with client_of(Memory(tmp_path, embedder=WordEmbedder(), admin_key="k" * 20)) as api:
         assert answer_to_headers_alone(api, 100) == 401

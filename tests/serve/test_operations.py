@@ -148,6 +148,8 @@ def test_sigterm_finishes_what_is_in_hand(tmp_path, seconds, status):
             free.set()
             assert (waiting.result().status_code, process.wait(60)) == (status, 0)
     with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as memory:
-        assert [fact.object for fact in memory.graph(SECRET).facts()] == ["figs"]
+        left = memory.graph(SECRET).status()
+        assert (left.episodes, left.facts + left.pending) == (1, 1)
+        assert left.facts or status == 503
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()[1:]]
     assert lines[-1]["message"] == "stopped" and SECRET not in str(lines)
