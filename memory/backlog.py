@@ -7,12 +7,12 @@ from datetime import datetime
 
 from hitherto.errors import NotFound, Overloaded
 from hitherto.graph.notes import read_note
-from hitherto.graph.records import Episode, Job
+from hitherto.graph.records import Episode, Job, JobState
 from hitherto.graph.rows import encode
 from hitherto.graph.store import Reader, Store
 from hitherto.ingest.queue import OUTAGE, WAITING
 
-_Heads = tuple[tuple[str, int], ...]
+_Heads = tuple[tuple[JobState, int], ...]
 
 
 def check_backlog(reader: Reader, adding: int, most: int) -> None:

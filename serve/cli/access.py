@@ -1,13 +1,14 @@
-"""Commands for keys and the audit log. They work on the store itself, so they need no key."""
+"""Commands for keys and the audit log."""
 
 import sys
 from typing import Annotated, Any
 
 import typer
 
-from hitherto import Memory
+from hitherto import Client, InvalidInput
 from hitherto.serve.cli.options import AnyGraph, Data, Json, Project
 from hitherto.serve.cli.output import print_json, print_table
+from hitherto.serve.cli.where import Url, open_memory
 
 commands = typer.Typer()
 keys = typer.Typer(help="Make, list and revoke API keys.")
@@ -28,11 +29,12 @@ def create(
     name: Annotated[str, typer.Option(help="What the key is for.")] = "",
     project: Project = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """Make a key and print it, once. From the first one on, every request needs a key."""
-    given: dict[str, Any] = {"role": role, "name": name, "graphs": graph or None}
-    with Memory(data, project=project) as memory:
+    given: dict[str, Any] = {"role": role, "name": name, "graphs": graph or None, "project": project}
+    with open_memory(data, url) as memory:
         key = memory.create_key(**given)
     if json:
         print_json(key)
@@ -42,9 +44,9 @@ def create(
 
 
 @keys.command("list")
-def list_keys(data: Data = None, json: Json = False) -> None:
+def list_keys(data: Data = None, url: Url = None, json: Json = False) -> None:
     """Every project's keys, without their secrets."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         found = memory.keys()
     if json:
         return print_json(found)
@@ -59,9 +61,11 @@ def list_keys(data: Data = None, json: Json = False) -> None:
 
 
 @keys.command()
-def revoke(id: Annotated[str, typer.Argument(help="The key's id.")], data: Data = None) -> None:
+def revoke(
+    id: Annotated[str, typer.Argument(help="The key's id.")], data: Data = None, url: Url = None
+) -> None:
     """Revoke a key. Running servers refuse it from then on."""
-    with Memory(data) as memory:
+    with open_memory(data, url) as memory:
         print(f"Revoked {memory.revoke_key(id).id}.")
 
 
@@ -73,10 +77,13 @@ def audit(
     limit: Annotated[int, typer.Option(help="How many entries.")] = 100,
     project: Project = None,
     data: Data = None,
+    url: Url = None,
     json: Json = False,
 ) -> None:
     """A project's writes, deletions and key changes, newest first."""
-    with Memory(data, project=project) as memory:
+    with open_memory(data, url, project) as memory:
+        if project and isinstance(memory, Client):
+            raise InvalidInput("--project: on a server, the key chooses the project")
         entries = memory.audit(graph=graph, episode=episode, before=before, limit=limit)
     if json:
         return print_json(entries)

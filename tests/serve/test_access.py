@@ -11,7 +11,7 @@ from hitherto.serve.http.server import check_exposure
 from hitherto.settings import read_settings
 from support.bolt import fresh
 from support.fakes import WordEmbedder
-from support.server import bearer, client_of
+from support.server import bearer, client_of, serving
 
 OPERATOR = "the-operators-own-long-key"
 FACT = {"facts": [{"subject": "Mia", "relation": "grows", "object": "figs"}]}
@@ -186,6 +186,16 @@ def test_no_key_is_trusted_while_the_store_is_away(memory, monkeypatch):
         assert replies[2].json()["status"] == "degraded"
         assert not any("private" in reply.text for reply in replies)
         assert "private" in api.get("/healthz", headers=bearer(key)).text
+
+
+def test_the_commands_work_through_a_server_too(hitherto, tmp_path, monkeypatch):
+    monkeypatch.setenv("HITHERTO_KEY", OPERATOR)
+    with serving(Memory(tmp_path / "served", embedder=WordEmbedder(), admin_key=OPERATOR)) as url:
+        key = hitherto("keys", "create", "--project", "acme", "--url", url, "--json").json
+        assert key["project"] == "acme"
+        assert "the key chooses" in hitherto("audit", "--project", "acme", "--url", url).err
+        monkeypatch.setenv("HITHERTO_KEY", key["secret"])
+        assert "role admin" in hitherto("keys", "list", "--url", url).err
 
 
 def test_keys_from_the_command_line(hitherto):

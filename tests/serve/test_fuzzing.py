@@ -33,6 +33,7 @@ def test_no_request_gets_a_5xx(tmp_path, monkeypatch):
     schemathesis.serializer.alias("application/x-ndjson", "text/plain")
     monkeypatch.setattr(keys, "TRUST_SECONDS", 0)
     memory, failures = Memory(tmp_path, embedder=WordEmbedder(), admin_key=KEY), {}
+    reached = set()
     with client_of(memory) as api, requests.Session() as session:
         session.trust_env = False
 
@@ -46,12 +47,16 @@ def test_no_request_gets_a_5xx(tmp_path, monkeypatch):
                     if part.startswith("{") and before in names and made_up != 3:
                         case.path_parameters[part.strip("{}")] = names[before]
                 reply = case.call(base_url=str(api.base_url), session=session, headers=bearer(KEY))
+                if reply.status_code < 300:
+                    reached.add(operation.label)
                 if reply.status_code >= 500:
                     failures[operation.label] = case.path_parameters, case.query, case.body, reply.text
 
             send()
 
         schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
-        for operation in schema.get_all_operations():
-            fuzz(operation.ok(), real_names(memory))
+        operations = [found.ok() for found in schema.get_all_operations()]
+        for operation in operations:
+            fuzz(operation, real_names(memory))
     assert failures == {}
+    assert len(reached) > len(operations) / 2
