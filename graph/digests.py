@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from hitherto.graph.records import Citation, Digest, Entity, Fact, Vector
+from hitherto.graph.ids import derive_id
+from hitherto.graph.records import Citation, Digest, DigestKind, Entity, Fact, Vector
 from hitherto.graph.rows import to_micros
 from hitherto.graph.store import Reader, Writer
 
@@ -45,6 +46,11 @@ class Sentence:
             since=max((to_micros(fact.valid_from) for fact in facts), default=None),
             until=min((to_micros(fact.valid_to) for fact in facts if fact.valid_to), default=None),
         )
+
+
+def digest_id(kind: DigestKind, key: object) -> str:
+    """For an entity or a user, the key is the subject."""
+    return derive_id("digest", kind, key)
 
 
 def stamp(source: Fact | Entity) -> int:

@@ -278,7 +278,7 @@ class Chore(Record):
     kind: ChoreKind
     subject: str
     revision: int  # of the latest change
-    first: int = 0  # in a thread, the sequence numbers between which it changed
+    first: int = 0  # between these it changed: sequence numbers for a thread, microseconds for incidents
     last: int = 0
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 
 from hitherto.errors import ConfigurationError, ExtractionFailed, HithertoError, NotFound, Unavailable
 from hitherto.graph.notes import read_note
@@ -126,11 +127,13 @@ class Crew:
         return False
 
     def _do_chores(self, graph: str, heavy: bool) -> bool:
-        def go_on() -> bool:
-            in_turn = time.monotonic() < began + _TURN_SECONDS and (self.schedule.lull or not lull)
-            return not self._stopping.is_set() and in_turn
+        """Heavy chores get one slice, and more only while no query comes."""
+        slices, until = count(), time.monotonic() + _TURN_SECONDS
 
-        began, lull = time.monotonic(), self.schedule.lull
+        def go_on() -> bool:
+            may = next(slices) == 0 or (self.schedule.lull and time.monotonic() < until)
+            return may and not self._stopping.is_set()
+
         with self._alone(self._tidying, graph) as mine:
             if mine:
                 self.digester.catch_up(graph, bulk=False, go_on=lambda: not self._stopping.is_set())

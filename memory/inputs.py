@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_val
 
 from hitherto.graph.records import Cardinality, Episode, EpisodeKind
 from hitherto.retrieval.requests import ContextRequest, SearchRequest
-from hitherto.retrieval.template import MARK, parse_template
+from hitherto.retrieval.template import parse_template
 from hitherto.validation import Id, Input, Time, check_depth
 
 LONGEST_EPISODE = 2_000_000
@@ -35,11 +35,6 @@ def _is_template(text: str) -> str:
     return text
 
 
-def _is_layout(text: str) -> str:
-    return _is_template(text) if MARK in text else text
-
-
-Layout = Annotated[str, Field(max_length=10_000), AfterValidator(_is_layout)]
 Label = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
 Sentence = Annotated[str, Field(max_length=10_000), AfterValidator(_not_blank)]
 Fields = Annotated[dict[str, JsonValue], AfterValidator(_finite)]
@@ -148,10 +143,6 @@ class Search(Input, SearchRequest):
 class ContextQuery(Input, ContextRequest):
     as_of: Time | None = Field(None, description="What was true then. Default: `known_at`, or else now.")
     known_at: Time | None = Field(None, description="Use only what had been recorded by then.")
-    template: Layout | None = Field(None, description="A stored template's name, or a template's text.")
-    exclude: list[Id] = Field(
-        default_factory=list, max_length=1000, description="Episodes that the prompt has."
-    )
 
 
 class ContextOptions(ContextQuery):

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, timezone
 
 from hitherto import outputs
 from hitherto.errors import InvalidInput, NotFound
+from hitherto.graph.digests import digest_id
 from hitherto.graph.ids import fold_name, name_id
 from hitherto.graph.notes import read_note
 from hitherto.graph.records import Alias, Chore, Claim, Digest, Entity, Episode, Fact, Job
@@ -14,7 +15,6 @@ from hitherto.graph.store import Between, Reader
 from hitherto.graph.text import clean
 from hitherto.graph.timeline import timeline
 from hitherto.ingest import queue
-from hitherto.ingest.derived.rebuild import digest_id
 from hitherto.showing import show_summaries
 
 

@@ -1,100 +1,179 @@
-"""Chooses what goes into a context block: every kind of hit, ranked together, within one budget."""
+"""Fills a context block: best first, within one budget, and without saying one thing twice."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
-from hitherto.graph.records import Chunk, Fact
+from hitherto.graph import digests
+from hitherto.graph.procedures import is_procedure
+from hitherto.graph.records import Chunk, Digest, Fact
 from hitherto.retrieval import lines
-from hitherto.retrieval.abstention import confidence, strength
 from hitherto.retrieval.block import Block, Item
-from hitherto.retrieval.episodes import Passages
-from hitherto.retrieval.facts import Facts
-from hitherto.retrieval.matching import Search
-from hitherto.retrieval.outdated import ended_facts
+from hitherto.retrieval.digests import KINDS
+from hitherto.retrieval.material import WORTHY, Material
 from hitherto.retrieval.query import Query
-from hitherto.retrieval.ranking import Found, Scope
-from hitherto.retrieval.volatility import live_note
+from hitherto.retrieval.ranking import Found
+from hitherto.retrieval.repeats import facts_for_passages, unquoted
 
-# How many characters of the budget call for one more candidate of each kind.
-_A_FACT, _AN_ENDED_FACT, _A_PASSAGE = 250, 1500, 150
-_FEWEST, _MOST = 3, 1000
-_SCALE = 15.0  # brings a strength to about the size of a score, which is what the rerankers expect
-_WORTHY = 0.5  # a share of a better item's score
-
-
-@dataclass
-class Material:
-    """What is read while the graphs are open."""
-
-    found: list[Found] = field(default_factory=list)
-    ended: dict[tuple[str, str], list[Fact]] = field(default_factory=dict)  # by graph id and chunk id
-    notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by graph id and fact id
-    confidence: float = 0.0
+# Shares of the budget, for what is included whatever is asked. A greeting leaves the user more.
+_PROCEDURES, _USER, _USER_ALONE = 0.2, 0.15, 0.5
+_SECTIONS = {kind: section for section, kind in KINDS.items()} | {
+    "entity": "entities",
+    "user": "user_summary",
+}
 
 
 class Composer:
-    def __init__(self, half_lives: Mapping[str, float]) -> None:
-        self._true, self._ended = Facts(half_lives, "true"), Facts(half_lives, "ended")
-        self._passages = Passages(half_lives)
+    def __init__(self, material: Material, query: Query, block: Block, exclude: set[str]) -> None:
+        self._material = material
+        self._query = query
+        self._block = block
+        self._facts: set[str] = set()
+        self._episodes = set(exclude)  # those whose words the prompt has
+        self._quoted: dict[str, list[str]] = defaultdict(list)  # by episode: what digests quote of it
+        self._passages: dict[str, list[str]] = defaultdict(list)
+        self._texts: set[str] = set()
+        self._digests: set[str] = set()
 
-    def gather(self, search: Search, budget: int) -> Material:
-        material = Material()
-        passages = self._passages.find(search, _limit(budget, _A_PASSAGE))
-        # With no passages to share the budget, facts can fill it.
-        facts = self._true.find(search, _limit(budget, _A_FACT if passages else _A_FACT // 4))
-        ended = self._ended.find(search, _limit(budget, _AN_ENDED_FACT))
-        best = max((item.score for item in facts + ended), default=0)
-        facts += [item for item in ended if item.score >= _WORTHY * best]
-        _include(material, search, self._true, facts)
-        _include(material, search, self._passages, passages)
-        for item in facts:
-            if isinstance(fact := item.record, Fact):
-                material.notes[item.view.graph.id, fact.id] = live_note(item.view, fact, search.query)
-        for view in search.views:
-            chunks = [
-                item.record for item in passages if item.view is view and isinstance(item.record, Chunk)
-            ]
-            for chunk, over in ended_facts(view, search.query, chunks).items():
-                material.ended[view.graph.id, chunk] = over
-        material.found.sort(key=lambda item: -item.score)
-        return material
+    def compose(self) -> None:
+        """The room that a long item leaves goes only to those that are nearly as good."""
+        material, block, least = self._material, self._block, None
+        found = facts_for_passages(material.found) if block.wants("facts") else material.found
+        self._add_procedures()
+        self._add_user(found)
+        for digest in material.latest:
+            self._add_digest(digest, block.room)
+        # A template's own facts come before the summaries that could say them too.
+        for item in sorted(found, key=lambda item: bool(block.slots) and isinstance(item.record, Digest)):
+            if least is not None and item.score < least:
+                continue
+            if not self._offer(item) and least is None and not isinstance(item.record, Digest):
+                least = WORTHY * item.score
 
-    def compose(self, material: Material, query: Query, budget: int) -> Block:
-        """Best first. The room that a long item leaves goes only to those that are nearly as good."""
-        block, least = Block(budget), None
-        for found in material.found:
-            if least is not None and found.score < least:
-                break
-            # A line is longer than its text, and writing one takes time.
-            fits = len(found.hit.text) < block.room and block.add(_item(found, material, query))
-            if not fits and least is None:
-                least = _WORTHY * found.score
-        return block
-
-
-def _limit(budget: int, characters: int) -> int:
-    return min(max(budget // characters, _FEWEST), _MOST)
-
-
-def _include(material: Material, search: Search, scope: Scope, found: list[Found]) -> None:
-    """Each kind has its own signals, and so its own scale. Set that by how well its best hits match."""
-    found.sort(key=lambda item: -item.score)
-    material.confidence = max(material.confidence, confidence(search, scope.index, found))
-    if found:
-        factor = _SCALE * max(strength(search, scope.index, found), 0.01) / max(found[0].score, 1)
-        for item in found:
-            item.parts = {name: factor * part for name, part in item.parts.items()}
-    material.found += found
-
-
-def _item(found: Found, material: Material, query: Query) -> Item:
-    record = found.record
-    if isinstance(record, Chunk):
-        line = lines.passage_line(
-            record, query.as_of, material.ended.get((found.view.graph.id, record.id), ())
+    def _offer(self, found: Found) -> bool:
+        """False only if it is wanted and does not fit."""
+        record = found.record
+        if isinstance(record, Digest):
+            return self._add_digest(
+                record, self._block.room, found.hit.text if record.kind == "entity" else ""
+            )
+        if isinstance(record, Chunk):
+            return self._add_passage(found, record)
+        assert isinstance(record, Fact)
+        note = self._material.notes[found.view.graph.id, record.id]
+        return (not note and self._is_in_a_passage(record, found.hit.quote or "")) or self._add_fact(
+            record, note
         )
-        return Item("episodes", record.episode, line, (record.at, record.sequence, record.position))
-    assert isinstance(record, Fact)
-    ended = record.valid_to is not None and record.valid_to <= query.as_of
-    line = lines.fact_line(record, query.as_of) + material.notes[found.view.graph.id, record.id]
-    return Item("ended_facts" if ended else "facts", record.id, line)
+
+    def _add_procedures(self) -> None:
+        """One that is too long for their share gets in by its rank, if at all."""
+        floor = self._block.room - _PROCEDURES * self._block.budget
+        for fact in self._material.procedures:
+            if self._block.room - len(fact.text) >= floor:
+                self._add_fact(fact)
+
+    def _add_user(self, found: Sequence[Found]) -> None:
+        """Without the facts that answer the query, which are better shown with their dates."""
+        material, block = self._material, self._block
+        if material.user:
+            least = WORTHY * found[0].score if found and not material.bare else math.inf
+            typed = "facts" in block.slots and block.slots["facts"].types
+            asked = {
+                item.record.id for item in found if block.wants("facts") and (typed or item.score >= least)
+            }
+            share = _USER_ALONE if material.bare or block.slots else _USER
+            self._add_digest(material.user, min(int(share * block.budget), block.room), leave=asked, cut=True)
+
+    def _add_fact(self, fact: Fact, note: str = "") -> bool:
+        ended = fact.valid_to is not None and fact.valid_to <= self._query.as_of
+        section = "ended_facts" if ended else "procedures" if is_procedure(fact) else "facts"
+        if fact.id in self._facts or not self._block.wants(section):
+            return True
+        if len(fact.text) >= self._block.room:  # a line is longer than its text, and writing one takes time
+            return False
+        line = (
+            lines.procedure_line(fact)
+            if section == "procedures"
+            else lines.fact_line(fact, self._query.as_of)
+        )
+        if line not in self._texts and not self._block.add(Item(section, fact.id, line + note)):
+            return False
+        self._facts.add(fact.id)
+        self._texts.add(line)
+        return True
+
+    def _is_in_a_passage(self, fact: Fact, quote: str) -> bool:
+        """Whether a passage in the block says it, and its line would add no date, end or name to that."""
+        plain = fact.precision == "said" and fact.valid_to is None and fact.cardinality != "single"
+        passages = self._passages.get(fact.episodes[0], ()) if plain and quote else ()
+        return any(all(part in text for part in (quote, fact.subject, fact.object)) for text in passages)
+
+    def _add_passage(self, found: Found, chunk: Chunk) -> bool:
+        said = f"{chunk.speaker} {chunk.at.date()} {chunk.text}"
+        if quotations := self._quoted.get(chunk.episode):
+            chunk = replace(chunk, text=unquoted(chunk.text, quotations))
+        if not chunk.text or said in self._texts or not self._block.wants("episodes"):
+            return True
+        if len(chunk.text) >= self._block.room:
+            return False
+        line = lines.passage_line(
+            chunk, self._query.as_of, self._material.ended.get((found.view.graph.id, chunk.id), ())
+        )
+        if not self._block.add(
+            Item("episodes", chunk.episode, line, (chunk.at, chunk.sequence, chunk.position))
+        ):
+            return False
+        self._episodes.add(chunk.episode)
+        self._texts.add(said)
+        self._passages[chunk.episode].append(chunk.search_text)
+        return True
+
+    def _add_digest(
+        self, digest: Digest, room: int, name: str = "", leave: set[str] | None = None, cut: bool = False
+    ) -> bool:
+        """Only its sentences that are news. With `cut`, as many of those as fit."""
+        section = _SECTIONS[digest.kind]
+        if digest.id in self._digests or not self._block.wants(section):
+            return True
+        sentences = [
+            s for s in digests.shown(digest, self._query.as_of) if self._is_news(s, digest, leave or set())
+        ]
+        while any(sentence.label != "title" for sentence in sentences):
+            id = digest.subject if digest.kind == "entity" else digest.id
+            item = Item(
+                section,
+                id,
+                lines.digest_line(digest, sentences, name),
+                digest.at if digest.kind == "topic" else 0,
+            )
+            if self._block.cost(item) <= room and self._block.add(item):
+                self._note(digest, sentences)
+                return True
+            if not cut and sentences[-1].label != "evidence":
+                return False
+            del sentences[-1]
+        return True
+
+    def _is_news(self, sentence: digests.Sentence, digest: Digest, leave: set[str]) -> bool:
+        if sentence.label == "title" or (digest.kind == "observation" and sentence.label != "evidence"):
+            return True
+        told = any(
+            sentence.text[:40] in text for id in sentence.episodes for text in self._quoted.get(id, ())
+        )
+        shown = sentence.episodes and self._episodes.issuperset(sentence.episodes)
+        # A problem or an outcome keeps its place in the story, even if a fact says the same.
+        stated = (
+            not sentence.label
+            and sentence.facts
+            and all(id in self._facts or id in leave for id in sentence.facts)
+        )
+        return not (told or shown or stated)
+
+    def _note(self, digest: Digest, sentences: list[digests.Sentence]) -> None:
+        self._digests.add(digest.id)
+        for sentence in sentences:
+            if sentence.label != "title" and (digest.kind != "observation" or sentence.label == "evidence"):
+                self._facts.update(() if sentence.ended(self._query.as_of) else sentence.facts)
+                for episode in sentence.episodes:
+                    self._quoted[episode].append(sentence.text)

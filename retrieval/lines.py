@@ -1,11 +1,12 @@
-"""One fact or passage as one line of a context block."""
+"""One fact, passage or digest as one line of a context block."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
 
 from hitherto.graph.dates import find_dates, in_words
-from hitherto.graph.records import Chunk, Fact
+from hitherto.graph.digests import Sentence, text_of
+from hitherto.graph.records import Chunk, Digest, Fact
 
 # Control characters, marks that reverse the direction of text, and the invisible copy of ASCII.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
@@ -33,6 +34,16 @@ def passage_line(chunk: Chunk, time: datetime, ended: Iterable[Fact] = ()) -> st
     if chunk.valid_to and chunk.valid_to <= time:
         marks.append(f"[dropped from its document on {in_words(chunk.valid_to, 'day', chunk.utc_offset)}]")
     return " ".join([f"- {source}:", _dated(chunk, inert(chunk.text)), *marks])
+
+
+def procedure_line(fact: Fact) -> str:
+    return f"- {inert(fact.text)}"
+
+
+def digest_line(digest: Digest, sentences: Sequence[Sentence], name: str = "") -> str:
+    """`name` is that of the entity that it sums up."""
+    lead = in_words(digest.began, "day") if digest.kind == "topic" else inert(name)[:_LONGEST_NAME]
+    return f"- {lead}: {inert(text_of(sentences))}" if lead else f"- {inert(text_of(sentences))}"
 
 
 def _when(fact: Fact, time: datetime) -> str:

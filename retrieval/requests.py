@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from hitherto.retrieval.recipes import Recipe, RecipeName
+from hitherto.retrieval.template import MARK, parse_template
 
-Scope = Literal["facts", "episodes", "entities", "threads", "observations", "communities"]
+Scope = Literal["facts", "episodes", "entities", "threads", "observations", "communities", "months"]
 
 
 def _aware(time: datetime) -> datetime:
@@ -24,6 +25,12 @@ RecipeChoice = Annotated[
     Annotated[RecipeName, Tag("name")] | Annotated[Recipe, Tag("pipeline")],
     Discriminator(lambda value: "name" if isinstance(value, str) else "pipeline"),
 ]
+
+
+def _is_layout(text: str) -> str:
+    if MARK in text:
+        parse_template(text)
+    return text
 
 
 class _Strict(BaseModel):
@@ -82,3 +89,7 @@ class SearchRequest(Request):
 
 class ContextRequest(Request):
     max_characters: int = Field(4000, ge=0, le=1_000_000)
+    template: Annotated[str, Field(max_length=10_000), AfterValidator(_is_layout)] | None = Field(
+        None, description="A stored template's name, or a template's text."
+    )
+    exclude: Labels = Field(default_factory=list, description="Episodes that the prompt has already.")

@@ -8,7 +8,7 @@ from hitherto.graph.records import Precision
 
 
 class Hit(BaseModel):
-    """A fact, an episode or an entity. A field that does not apply to its kind is None."""
+    """A fact, an episode, an entity or derived text. A field that does not apply to its kind is None."""
 
     id: str
     text: str
@@ -30,6 +30,7 @@ class Hit(BaseModel):
     at: datetime | None = Field(None, description="An episode's time; an entity's first mention.")
     thread: str | None = None
     type: str | None = Field(None, description="An entity's type; an episode's kind.")
+    summary: str | None = Field(None, description="What is true of an entity, in a few sentences.")
 
     explanation: dict[str, float] | None = Field(None, description="By signal; the parts add up to `score`.")
 
@@ -49,3 +50,4 @@ class Context(_Answer):
     facts: list[str] = Field(default_factory=list, description="The ids of the facts in it.")
     episodes: list[str] = Field(default_factory=list, description="The ids of the episodes in it.")
     entities: list[str] = Field(default_factory=list, description="The ids of the entities in it.")
+    summaries: list[str] = Field(default_factory=list, description="The ids of the derived texts in it.")

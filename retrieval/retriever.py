@@ -12,13 +12,16 @@ from hitherto.errors import InvalidInput, Unavailable
 from hitherto.graph.store import Store
 from hitherto.models.protocols import Embedder, Reranker
 from hitherto.retrieval.abstention import confidence
+from hitherto.retrieval.block import Block
 from hitherto.retrieval.cache import IndexCache
 from hitherto.retrieval.claim_index import ClaimIndex
 from hitherto.retrieval.context import Composer
+from hitherto.retrieval.digests import KINDS, Digests, add_summaries
 from hitherto.retrieval.entities import Entities
 from hitherto.retrieval.episodes import Episodes
 from hitherto.retrieval.facts import Facts
 from hitherto.retrieval.matching import Search
+from hitherto.retrieval.material import Gatherer
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Scope, fuse, shortlist, total
 from hitherto.retrieval.recipes import RECIPES, Recipe
@@ -46,11 +49,12 @@ class Retriever:
         self._reranker = reranker
         self._recipe = options.recipe
         self._cache = IndexCache(store, options.index_cache_bytes)
-        self._composer = Composer(options.half_life_days)
+        self._gatherer = Gatherer(options.half_life_days)
         self._scopes: dict[str, Scope] = {
             "facts": Facts(options.half_life_days),
             "episodes": Episodes(options.half_life_days),
             "entities": Entities(options.half_life_days),
+            **{name: Digests(options.half_life_days, kind) for name, kind in KINDS.items()},
         }
 
     @property
@@ -58,13 +62,13 @@ class Retriever:
         return self._cache.nbytes
 
     def search(self, graph_ids: Sequence[str], request: SearchRequest, now: datetime) -> Results:
-        query = self._query(request, now)
-        if (scope := self._scopes.get(request.scope)) is None:
-            return Results(hits=[], abstain=True)
+        query, scope = self._query(request, now), self._scopes[request.scope]
         wanted = max(request.limit, query.recipe.candidates if query.recipe.rerankers else 0)
         with self._open(graph_ids, query) as search, meters.timed("rank"):
             found = scope.find(search, wanted)
             sure = confidence(search, scope.index, found)
+            if request.scope == "entities":
+                add_summaries(search, found)
         found = rerank(found, query, self._reranker)[: request.limit]
         for item in found:
             item.hit.score = item.score
@@ -74,16 +78,18 @@ class Retriever:
 
     def context(self, graph_ids: Sequence[str], request: ContextRequest, now: datetime) -> Context:
         query = self._query(request, now)
+        block = Block(request.max_characters, request.template)
         with self._open(graph_ids, query) as search, meters.timed("rank"):
-            material = self._composer.gather(search, request.max_characters)
+            material = self._gatherer.gather(search, block)
         material.found = rerank(material.found, query, self._reranker)
         with meters.timed("compose"):
-            block = self._composer.compose(material, query, request.max_characters)
+            Composer(material, query, block, set(request.exclude)).compose()
         return Context(
             text=block.text(),
-            facts=block.ids("facts", "ended_facts"),
+            facts=block.ids("facts", "ended_facts", "procedures"),
             episodes=block.ids("episodes"),
             entities=block.ids("entities"),
+            summaries=block.ids("user_summary", *KINDS),
             abstain=material.confidence < _SURE,
             confidence=material.confidence,
             degraded=query.degraded,

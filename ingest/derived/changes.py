@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from hitherto.graph.digests import Sentence, replace_digests, sentences_of, stamp, with_sentences
-from hitherto.graph.records import Chore, Citation, Digest, Entity, Episode, Fact
+from hitherto.graph.digests import Sentence, digest_id, replace_digests, sentences_of, stamp, with_sentences
+from hitherto.graph.ids import name_id
+from hitherto.graph.records import Chore, Citation, Decision, Digest, Entity, Episode, Fact
+from hitherto.graph.slots import read_rules
 from hitherto.graph.store import Writer
 from hitherto.ingest.derived.chores import add_chores, chore, chore_for, read_tally, write_tally
 
@@ -19,8 +21,17 @@ def follow_changes(writer: Writer) -> None:
     due = _withhold(writer, writer.touched(Episode), facts, entities)
     if facts or entities:
         named = {id for row in writer.rows(Fact, ["subject_id", "object_id"], id=facts) for id in row}
-        due += [chore("entity", id) for (id,) in writer.rows(Entity, ["id"], id=named | entities)]
+        due += _entity_chores(writer, named | entities)
         due += [chore("user"), *_count_changes(writer, len(facts))]
+    for decision in writer.find(Decision, id=writer.touched(Decision), kind="volatility"):
+        ends = writer.rows(
+            Fact, ["subject_id", "object_id"], relation=read_rules(writer).relation(decision.subject)
+        )
+        due += [
+            *_entity_chores(writer, {id for row in ends for id in row}),
+            chore("user"),
+            chore("communities"),
+        ]
     add_chores(writer, due)
 
 
@@ -28,7 +39,9 @@ def note_read(writer: Writer, episodes: Collection[Episode]) -> None:
     told = [episode for episode in episodes if episode.kind != "fact"]
     if told:
         threads = [chore("thread", e.thread, e.sequence, e.sequence) for e in told]
-        add_chores(writer, [*threads, chore("user")])
+        voices = {digest_id("user", name_id(e.voice)) for e in told if e.role == "user"}
+        newcomer = writer.count(Digest, id=voices) < len(voices)
+        add_chores(writer, threads + [chore("user")] * newcomer)
         write_tally(writer, unworded=min(read_tally(writer).unworded + len(told), _MOST_UNWORDED))
 
 
@@ -37,6 +50,10 @@ def note_leaving(writer: Writer, ids: Collection[str]) -> None:
     rows = writer.rows(Episode, ["thread", "sequence"], id=ids)
     threads = [chore("thread", thread, sequence, sequence) for thread, sequence in rows if thread]
     add_chores(writer, [*threads, chore("user")])
+
+
+def _entity_chores(writer: Writer, ids: set[str]) -> list[Chore]:
+    return [chore("entity", id) for (id,) in writer.rows(Entity, ["id"], id=ids)]
 
 
 def _count_changes(writer: Writer, count: int) -> Iterator[Chore]:

@@ -46,7 +46,7 @@ def chore_for(digest: Digest) -> Chore:
 
 def add_chores(writer: Writer, chores: Iterable[Chore]) -> None:
     chores = list(chores)
-    merged = writer.by_id(Chore, (new.id for new in chores if new.kind == "thread"))
+    merged = writer.by_id(Chore, (new.id for new in chores if new.kind in ("thread", "incidents")))
     for new in chores:
         old = merged.get(new.id, new)
         span = {"first": min(old.first, new.first), "last": max(old.last, new.last)}

@@ -7,7 +7,7 @@ from itertools import combinations
 from hitherto.graph.digests import Sentence, stamp
 from hitherto.graph.records import Chore, Digest, Entity, Fact, Mention
 from hitherto.graph.rows import to_micros
-from hitherto.ingest.derived.facts import most_telling, not_over, told
+from hitherto.ingest.derived.facts import lasting, most_telling, told
 from hitherto.ingest.derived.rebuild import Desk, Rebuild
 from hitherto.ingest.derived.terms import in_a_row
 
@@ -87,7 +87,7 @@ def _cluster(ranked: list[str], weights: dict[_Pair, float]) -> list[list[str]]:
 def _community(desk: Desk, members: list[str], candidates: list[str]) -> Digest | None:
     entities = desk.reader.by_id(Entity, members)
     members = [id for id in members if id in entities]
-    facts = most_telling(not_over(desk.reader.find(Fact, id=candidates), desk.now), _SENTENCES)
+    facts = most_telling(lasting(desk.reader.find(Fact, id=candidates), desk), _SENTENCES)
     if not facts:
         return None
     others = [f"{len(members) - _NAMES} more"] if len(members) > _NAMES + 1 else []

@@ -18,7 +18,7 @@ from hitherto.ingest.derived.terms import runs, telling, things
 from hitherto.ingest.derived.turns import Line, read_turns
 
 BEFORE = timedelta(days=3)
-_AFTER = timedelta(days=1)  # people tell what came before some trouble after they have reported it
+AFTER = timedelta(days=1)  # people tell what came before some trouble after they have reported it
 _NEARBY, _SAMPLE = 40, 200  # episodes
 _MOST_OF = 0.75  # of the occasions
 _USUAL = 0.3  # what is spoken of on this share of other days comes before everything
@@ -38,8 +38,8 @@ class Companions:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
-    def of(self, occasions: Sequence[Occasion], own: set[str]) -> list[Sentence]:
-        """One sentence, or none. `own` are the words that name the trouble itself."""
+    def of(self, occasions: Sequence[Occasion], own: set[str], of_all: bool) -> list[Sentence]:
+        """One sentence, or none. `own` are words for the trouble. `of_all`: it had no other occasions."""
         seen = [self._before(occasion) for occasion in occasions]
         counts = Counter(run for sightings in seen for run in sightings if own.isdisjoint(run))
         enough = max(FEWEST, math.ceil(_MOST_OF * len(occasions)))
@@ -47,19 +47,19 @@ class Companions:
             (run for run in counts if counts[run] >= enough), key=lambda r: (-counts[r], -len(r), r)
         ):
             sightings = [sightings[run] for sightings in seen if run in sightings]
-            if _is_thing(sightings) and not self._is_usual(run, occasions):
-                return [_sentence(sightings, occasions)]
+            if (name := _name(run, sightings)) and not self._is_usual(run, occasions):
+                return [_sentence(name, sightings, len(occasions), of_all)]
         return []
 
     def _before(self, occasion: Occasion) -> dict[_Run, _Sighting]:
         """By phrase, the latest thing that is told of as having been done in the days before."""
         spans = (
             ("-at", Between(occasion.at - BEFORE, occasion.at)),
-            ("at", Between(occasion.at, occasion.at + _AFTER)),
+            ("at", Between(occasion.at, occasion.at + AFTER)),
         )
         found: dict[_Run, _Sighting] = {}
         for line in self._lines([id for order, at in spans for (id,) in self._ids(order, _NEARBY, at=at)]):
-            if (done := _done_in(line)) and (gap := _gap(line, occasion)) is not None:
+            if (done := done_in(line)) and (gap := _gap(line, occasion)) is not None:
                 for run, written in done.items():
                     if run not in found or gap < found[run].gap:
                         found[run] = _Sighting(line, written, gap)
@@ -68,9 +68,9 @@ class Companions:
     def _is_usual(self, run: _Run, occasions: Sequence[Occasion]) -> bool:
         days: dict[object, bool] = {}
         for line in self._sample:
-            if not any(o.at - BEFORE <= line.turn.at <= o.at + _AFTER for o in occasions):
+            if not any(o.at - BEFORE <= line.turn.at <= o.at + AFTER for o in occasions):
                 day = line.turn.at.date()
-                days[day] = days.get(day, False) or (line.terms >= set(run) and run in _done_in(line))
+                days[day] = days.get(day, False) or (line.terms >= set(run) and run in done_in(line))
         return sum(days.values()) > max(1, _USUAL * len(days))
 
     @cached_property
@@ -85,7 +85,7 @@ class Companions:
         return [line for turn in turns for line in turn.lines]
 
 
-def _done_in(line: Line) -> dict[_Run, str]:
+def done_in(line: Line) -> dict[_Run, str]:
     text = line.text
     if text.endswith("?") or line.says("not done"):
         return {}
@@ -120,22 +120,25 @@ def _gap(line: Line, occasion: Occasion) -> timedelta | None:
     return gap if gap <= BEFORE else None
 
 
-def _is_thing(sightings: list[_Sighting]) -> bool:
-    """Whether the phrase is the head of a noun phrase, as "backfill" is and "big" is not."""
+def _name(run: _Run, sightings: list[_Sighting]) -> str:
+    """The noun phrase that most of them use; "" if the words name no thing, as "big" does not."""
+    names = []
+    for sighting in sightings:
+        line = sighting.line
+        found = [sighting.written] if line.turn.kind == "json" else things(line.text, line.turn.at)
+        for thing in (thing for thing in found if telling(thing) >= set(run)):
+            # From the shared words on: "warehouse backfill" is a backfill, and "firmware update" is itself.
+            rest = thing[max(thing.lower().find(sighting.written.lower()), 0) :]
+            names += [rest] if telling(rest) == set(run) else []
+    enough = 2 * len(names) > len(sightings)
+    return max(names, key=lambda name: (names.count(name), name.islower())) if enough else ""
 
-    def heads(sighting: _Sighting) -> bool:
-        line, last = sighting.line, telling(sighting.written.split()[-1])
-        return line.turn.kind == "json" or any(
-            telling(t.split()[-1]) == last for t in things(line.text, line.turn.at)
-        )
 
-    return 2 * sum(map(heads, sightings)) > len(sightings)
-
-
-def _sentence(sightings: list[_Sighting], occasions: Sequence[Occasion]) -> Sentence:
-    written = [sighting.written for sighting in sightings]
-    name = max(written, key=lambda text: (written.count(text), text.islower()))
+def _sentence(name: str, sightings: list[_Sighting], occasions: int, of_all: bool) -> Sentence:
+    dated = all(s.line.turn.kind == "json" or find_dates(s.line.text, s.line.turn.at) for s in sightings)
     days = _NUMBERS[max(math.ceil(max(sighting.gap for sighting in sightings) / timedelta(1)), 1) - 1]
-    which = "Each" if len(sightings) == len(occasions) else str(len(sightings))
-    text = f"{which} of those listed came within {days} after “{name}”, which need not be the cause."
+    soon = f"within {days} " if dated else ""  # to be told of just before is not to have happened just before
+    which = "Each" if len(sightings) == occasions else str(len(sightings))
+    them = "them" if of_all else f"the last {occasions}"
+    text = f"{which} of {them} came {soon}after “{name}”, which need not be the cause."
     return Sentence(text, "", list(dict.fromkeys(sighting.line.turn.episode for sighting in sightings)))

@@ -1,9 +1,8 @@
 """Reads the facts about entities at a bounded cost, and picks those that tell most."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from typing import get_args
 
 from hitherto.graph.digests import Sentence
@@ -11,6 +10,7 @@ from hitherto.graph.procedures import is_procedure
 from hitherto.graph.records import Cardinality, Fact
 from hitherto.graph.store import Reader
 from hitherto.ingest.builtin.lexicon import sections
+from hitherto.ingest.derived.rebuild import Desk
 from hitherto.ingest.derived.terms import telling
 
 _EACH = 100  # of an entity's facts: the latest of each cardinality, and some in which it is the object
@@ -18,19 +18,24 @@ _AT_ONCE = 4000
 _LONGEST = 300
 
 
-def facts_about(reader: Reader, entities: Sequence[str]) -> dict[str, list[Fact]]:
-    found: dict[str, list[Fact]] = defaultdict(list)
-    own, incoming = (_read(reader, field, entities) for field in ("subject_id", "object_id"))
+def facts_about(desk: Desk, entities: Sequence[str]) -> dict[str, list[Fact]]:
+    unread = [entity for entity in entities if entity not in desk.facts]
+    desk.facts.update((entity, []) for entity in unread)
+    own, incoming = (_read(desk.reader, field, unread) for field in ("subject_id", "object_id"))
     for fact in (fact for fact in own if not is_procedure(fact)):
-        found[fact.subject_id].append(fact)
+        desk.facts[fact.subject_id].append(fact)
     for fact in (fact for fact in incoming if fact.object_id != fact.subject_id):
-        found[fact.object_id].append(fact)
-    return found
+        desk.facts[fact.object_id].append(fact)
+    return desk.facts
 
 
-def not_over(facts: Sequence[Fact], now: datetime) -> list[Fact]:
-    """Those that have yet to begin are kept, since a digest is not made again when only time passes."""
-    return [fact for fact in facts if fact.valid_to is None or fact.valid_to > max(now, fact.valid_from)]
+def lasting(facts: Sequence[Fact], desk: Desk) -> list[Fact]:
+    """Without those that are over, or change too often to be given without a warning.
+
+    Those that have yet to begin are kept, since a digest is not made again when only time passes.
+    """
+    not_over = (f for f in facts if f.valid_to is None or f.valid_to > max(desk.now, f.valid_from))
+    return [fact for fact in not_over if not desk.rules.is_volatile(fact.relation)]
 
 
 def most_telling(

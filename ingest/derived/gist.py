@@ -1,4 +1,4 @@
-"""Sums up one topic by quoting it: the problem, what was tried and the outcome, or else the main things said."""
+"""Sums up one topic in quotations: the problem, what was tried and the outcome, or else the main points."""
 
 import math
 from collections import Counter
@@ -89,7 +89,7 @@ def _main(
 
 def _tells(line: Line, least: int) -> bool:
     idle = not line.facts and line.says("pleasantry") and len(line.terms) < 5
-    return (len(line.terms) >= least or not line.text.isascii()) and not idle
+    return (len(line.terms) >= least or (not line.english and len(line.text) > 8)) and not idle
 
 
 def _worth(line: Line, terms: set[str], counts: Counter[str]) -> float:
@@ -101,7 +101,7 @@ def _worth(line: Line, terms: set[str], counts: Counter[str]) -> float:
 
 
 def _title(lines: list[Line], counts: Counter[str], most: int) -> list[Sentence]:
-    named = [(thing, line) for line in lines for thing in things(line.text, line.turn.at)]
+    named = [(thing, line) for line in lines if line.english for thing in things(line.text, line.turn.at)]
     weights = {thing: sum(math.log1p(counts[term]) for term in telling(thing)) for thing, _ in named}
     chosen: dict[str, Line] = {}
     for thing, line in sorted(named, key=lambda pair: -weights[pair[0]]):

@@ -20,8 +20,9 @@ _INSTANT = timedelta(microseconds=1)
 
 
 def roll_up(writer: Writer, before: datetime) -> None:
-    """List every month that has episodes from before then. What was rolled up once stays so."""
-    end = max(to_micros(before), read_tally(writer).rolled_up)
+    """List every month that has episodes from the days before then. What was rolled up once stays so."""
+    midnight = before.replace(hour=0, minute=0, second=0, microsecond=0)
+    end = max(to_micros(midnight), read_tally(writer).rolled_up)
     write_tally(writer, rolled_up=end)
     start = None
     while rows := writer.rows(Episode, ["at"], "at", 1, at=Between(start, end - 1)):

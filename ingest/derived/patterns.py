@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hitherto.graph.dates import in_words
-from hitherto.graph.digests import sentences_of
+from hitherto.graph.digests import digest_id, sentences_of
 from hitherto.graph.records import Chore, Digest
-from hitherto.ingest.derived.companions import Companions
+from hitherto.graph.rows import from_micros
+from hitherto.ingest.derived.companions import AFTER, BEFORE, Companions
 from hitherto.ingest.derived.cues import cue
 from hitherto.ingest.derived.occasions import (
     FEWEST,
@@ -43,9 +44,24 @@ def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
     vectors = desk.vectors([digest.id for digest in digests])
     reports = [_report(digest, vectors[digest.id]) for digest in digests if digest.id in vectors]
     groups = sorted(_groups(reports), key=lambda pair: pair[1][-1].at)[-_MOST:]
-    companions = Companions(desk.reader)
-    new = [_observation(desk, run, group, companions) for run, group in groups]
-    return [Rebuild(chores[0], desk.reader.find(Digest, kind="observation", subject=""), new)]
+    old = {digest.id: digest for digest in desk.reader.find(Digest, kind="observation", subject="")}
+    companions, new = Companions(desk.reader), []
+    for run, group in groups:
+        # Looking for companions is slow, and they change only with what is said near the occasions.
+        before = old.get(digest_id("observation", _key(group)))
+        settled = before and _is_settled(before, group, chores[0])
+        new.append(before if before and settled else _observation(desk, run, group, companions))
+    return [Rebuild(chores[0], list(old.values()), new)]
+
+
+def _key(occasions: list[Occasion]) -> str:
+    return f"trouble {occasions[0].sentence.episodes[0]}"
+
+
+def _is_settled(observation: Digest, occasions: list[Occasion], due: Chore) -> bool:
+    same = list(sentences_of(observation)[0].episodes) == list(about_all("", occasions).episodes)
+    first, last = from_micros(due.first) - AFTER, from_micros(due.last) + BEFORE
+    return same and not any(first <= occasion.at <= last for occasion in occasions)
 
 
 def _report(digest: Digest, vector: Floats) -> _Report:
@@ -53,7 +69,9 @@ def _report(digest: Digest, vector: Floats) -> _Report:
     text, phrases = sentence.text, {}
     troubles = [match.span() for match in cue("trouble").finditer(text)]
     for run, first, last in runs(text):
-        near = any(start - _NEAR <= last.end() and first.start() <= end + _NEAR for start, end in troubles)
+        between = (text[min(end, last.end()) : max(start, first.start())] for start, end in troubles)
+        near = any(len(words) <= _NEAR and "," not in words for words in between)
+        near &= not any(map(cue("setting").fullmatch, text[: first.start()].strip("“").split()[-2:]))
         named = not first[0].islower() and not first[0].isupper() and first.start() > 1
         if near and not named:
             phrases[run] = text[first.start() : last.end()]
@@ -109,8 +127,9 @@ def _observation(desk: Desk, run: _Run, occasions: list[Occasion], companions: C
             capitalised(f"recurring trouble: {name}" if name else "recurring trouble"), occasions, "title"
         ),
         about_all(f"Reported {how_often(occasions)}.", occasions),
-        *companions.of(latest, set(run)),
+        *companions.of(latest, set(run), latest == occasions),
         *(occasion.evidence for occasion in latest),
     ]
-    key = f"trouble {occasions[0].sentence.episodes[0]}"
-    return desk.digest("observation", key, sentences, [occasion.at for occasion in occasions], subject="")
+    return desk.digest(
+        "observation", _key(occasions), sentences, [occasion.at for occasion in occasions], subject=""
+    )

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.graph.digests import Sentence, with_sentences
-from hitherto.graph.ids import derive_id, vector_id
+from hitherto.graph.digests import Sentence, digest_id, with_sentences
+from hitherto.graph.ids import vector_id
 from hitherto.graph.notes import read_note, read_project_note
-from hitherto.graph.records import Chore, Digest, DigestKind, Vector
+from hitherto.graph.records import Chore, Digest, DigestKind, Fact, Vector
 from hitherto.graph.rules import Rules
 from hitherto.graph.slots import read_rules
 from hitherto.graph.store import Reader, Store
@@ -41,6 +41,7 @@ class Desk:
     reader: Reader
     embedder: Embedder
     now: datetime
+    facts: dict[str, list[Fact]] = field(default_factory=dict)  # by entity, as far as they have been read
 
     @cached_property
     def rules(self) -> Rules:
@@ -65,10 +66,6 @@ class Desk:
         fields: dict[str, Any] = {"subject": key, "began": min(times), "at": max(times)} | more
         blank = Digest(id=digest_id(kind, key), kind=kind, sentences=(), recorded_at=self.now, **fields)
         return with_sentences(blank, sentences)
-
-
-def digest_id(kind: DigestKind, key: object) -> str:
-    return derive_id("digest", kind, key)
 
 
 def unit(vector: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 
 from hitherto.ingest.builtin.grammar.morphology import root
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
@@ -14,6 +15,7 @@ from hitherto.ingest.derived.cues import listed
 WORD = re.compile(r"[^\W_]+")
 
 
+@lru_cache(maxsize=50_000)
 def term(word: str) -> str:
     """Its dictionary form, or "" if any text might have it."""
     low = word.lower()
@@ -38,7 +40,7 @@ def runs(text: str) -> Iterator[tuple[tuple[str, ...], re.Match[str], re.Match[s
 
 
 def things(text: str, said: datetime) -> list[str]:
-    """The noun phrases that name something, without their determiners and praise. Tagging is slow: ask sparingly."""
+    """The noun phrases that name something, without determiners or praise. Tagging is slow: ask sparingly."""
     found = []
     for phrase in noun_phrases(tag(tokenize(text, said))):
         core = list(phrase.core[-3:])

@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
 from hitherto.graph.records import Chore, Claim, Digest, Episode
+from hitherto.graph.rows import from_micros, to_micros
 from hitherto.graph.slots import facts_around
 from hitherto.graph.store import Between, Reader
 from hitherto.ingest.derived.chores import chore
-from hitherto.ingest.derived.companions import BEFORE
+from hitherto.ingest.derived.companions import AFTER, BEFORE, done_in
 from hitherto.ingest.derived.gist import sum_up
 from hitherto.ingest.derived.rebuild import Desk, Rebuild
 from hitherto.ingest.derived.topics import split_topics
@@ -44,11 +44,11 @@ def _thread(desk: Desk, due: Chore) -> Rebuild:
         new.append(desk.digest("topic", topic[0].first.episode, sum_up(topic), [t.at for t in topic], **span))
         new += [_incident(desk, line) for line in list(_reports(topic))[:_REPORTS_A_TOPIC]]
     old += reader.find(Digest, kind="incident", subject=thread, last=Between(first, last))
-    return Rebuild(due, old, new, rest, _patterns_due(reader, old, new, turns))
+    return Rebuild(due, old, new, rest, _patterns_due(reader, due, old, new, turns))
 
 
 def _loose(desk: Desk, due: Chore) -> Rebuild:
-    """Episodes in no thread have no topics, but may report trouble. A manual that tells of errors does not."""
+    """Episodes in no thread have no topics, but may report trouble. A manual that lists errors does not."""
     reader, span = desk.reader, Between(due.first, due.last)
     rows = reader.rows(
         Episode, ["id", "metadata", "sequence"], "sequence", _AT_ONCE, thread="", sequence=span
@@ -60,7 +60,7 @@ def _loose(desk: Desk, due: Chore) -> Rebuild:
     new = [_incident(desk, line) for line in _reports(turns)]
     old = reader.find(Digest, kind="incident", subject="", last=Between(due.first, last))
     rest = chore("thread", "", last + 1, due.last) if last < due.last else None
-    return Rebuild(due, old, new, rest, _patterns_due(reader, old, new, turns))
+    return Rebuild(due, old, new, rest, _patterns_due(reader, due, old, new, turns))
 
 
 def _topics_around(reader: Reader, due: Chore) -> list[Digest]:
@@ -107,16 +107,17 @@ def _incident(desk: Desk, line: Line) -> Digest:
     )
 
 
-def _patterns_due(reader: Reader, old: list[Digest], new: list[Digest], turns: list[Turn]) -> list[Chore]:
-    """When a report has come or gone, or something was said about the time of one."""
+def _patterns_due(
+    reader: Reader, due: Chore, old: list[Digest], new: list[Digest], turns: list[Turn]
+) -> list[Chore]:
+    """When a report has come or gone, or something was done about the time of one."""
     had, has = ({(d.id, d.search_text) for d in digests if d.kind == "incident"} for digests in (old, new))
-    if had != has:
-        return [chore("incidents")]
-    times = [turn.at for turn in turns]
-    near = times and Between(min(times) - timedelta(days=1), max(times) + BEFORE)
-    watched = near and reader.rows(Digest, ["id"], limit=1, kind="observation", subject="")
+    times = [to_micros(t.at) for t in turns if t.first.sequence >= due.first and any(map(done_in, t.lines))]
+    if times and had == has:
+        near = Between(from_micros(min(times)) - AFTER, from_micros(max(times)) + BEFORE)
+        watched = reader.rows(Digest, ["id"], limit=1, kind="observation", subject="")
+        if not watched or not reader.rows(Digest, ["id"], limit=1, kind="incident", at=near):
+            return []
     return (
-        [chore("incidents")]
-        if watched and reader.rows(Digest, ["id"], limit=1, kind="incident", at=near)
-        else []
+        [chore("incidents", "", min(times, default=0), max(times, default=0))] if times or had != has else []
     )

@@ -17,6 +17,7 @@ from hitherto.ingest.derived.terms import telling
 _CHUNKS = 2  # a long message makes its point early, and must cost no more than a short one
 _LONGEST = 240
 _JSON_TEXT = re.compile(r'"([^"\\]{1,60})"\s{0,9}:\s{0,9}"((?:[^"\\]|\\.){1,300})"')
+_MARKUP = re.compile(r"[{}<>=|`#\[]")
 _CODE = re.compile(r"\S*\d\S*")
 
 
@@ -27,6 +28,7 @@ class Line:
     text: str
     turn: Chunk
     facts: list[Fact] = field(default_factory=list)  # those that it states
+    english: bool = True
 
     @cached_property
     def terms(self) -> set[str]:
@@ -71,10 +73,11 @@ class Turn:
         text = "\n".join(chunk.text for chunk in self.chunks)
         if self.first.kind == "json":
             return [Line(said, self.first)] if (said := _in_words(text)) else []
-        found = [sentence.text for sentence in sentences(text)]
-        # Sentences are told apart only in English; other text is still worth quoting.
-        found = found or ([] if text.isascii() else [text])
-        return [Line(" ".join(said.split()), self.first) for said in found]
+        found = [Line(" ".join(sentence.text.split()), self.first) for sentence in sentences(text)]
+        # Sentences are told apart only in English; other prose is still worth quoting.
+        return found or (
+            [] if _MARKUP.search(text) else [Line(" ".join(text.split()), self.first, english=False)]
+        )
 
 
 def read_turns(reader: Reader, episodes: Sequence[str]) -> list[Turn]:
@@ -88,7 +91,7 @@ def read_turns(reader: Reader, episodes: Sequence[str]) -> list[Turn]:
 
 
 def _in_words(record: str) -> str:
-    """A record's text values, without ids and times. A key is kept only if it names trouble, as "error" does."""
+    """A record's text values, without ids and times. A key is kept if it names trouble, like "error"."""
     values = (
         f"{key}: {value}" if cue("trouble").fullmatch(key) and value != "none" else value
         for key, value in _JSON_TEXT.findall(record)

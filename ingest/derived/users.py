@@ -1,4 +1,4 @@
-"""Builds the summary of each person who speaks as the user: their profile, and what matters most about them."""
+"""Builds the summary of each person who speaks as the user: their profile, and their main facts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from hitherto.graph.ids import name_id
 from hitherto.graph.notes import read_note
 from hitherto.graph.records import Alias, Chore, Digest, Episode, Fact
 from hitherto.ingest.derived.cues import cue
-from hitherto.ingest.derived.facts import facts_about, most_telling, not_over, told
+from hitherto.ingest.derived.facts import facts_about, lasting, most_telling, told
 from hitherto.ingest.derived.rebuild import PROFILE, Desk, Rebuild, read_instructions
 
 _LATEST = 200  # episodes tell who speaks
@@ -58,10 +58,8 @@ def _facts(desk: Desk, names: list[str]) -> list[Fact]:
     found = {desk.rules.entity(id) for (id,) in desk.reader.rows(Alias, ["entity"], name_id=names)}
     # A name that several entities share means the one that is called just that.
     entities = sorted(found & set(map(desk.rules.entity, names)) or found)[:2]
-    about = facts_about(desk.reader, entities)
-    facts = not_over(
-        list({fact.id: fact for entity in entities for fact in about[entity]}.values()), desk.now
-    )
+    about = facts_about(desk, entities)
+    facts = lasting(list({fact.id: fact for entity in entities for fact in about[entity]}.values()), desk)
     # Being locked out today is for the thread's summary, and says nothing of who someone is.
     facts = [fact for fact in facts if fact.cardinality == "single" or not cue("mishap").search(fact.text)]
     asked = _asked_for(desk, facts)

@@ -72,7 +72,9 @@ def test_every_budget_is_kept_and_no_item_is_cut(graph):
         graph,
         *[(f"e{n}", f"The kiln {'is very hot and ' * n}works.\nAna | fires | kiln {n}") for n in range(8)],
     )
-    whole = set(graph.context("kiln", max_characters=100_000).text.splitlines())
+    layouts = (None, "%{facts}", "%{episodes}")
+    blocks = (graph.context("kiln", max_characters=100_000, template=layout).text for layout in layouts)
+    whole = {line for block in blocks for line in block.splitlines()}
     for budget in [0, 1, 35, *range(60, 1600, 70)]:
         text = graph.context("kiln", max_characters=budget).text
         assert len(text) <= budget

@@ -1,0 +1,42 @@
+"""Tells when a passage would only repeat what a context block says in another form."""
+
+from collections import defaultdict
+
+from hitherto.graph.records import Chunk, Fact
+from hitherto.retrieval.ranking import Found
+from hitherto.retrieval.words import query_terms
+
+_ASIDE = 20  # characters beyond its quotations; a passage with more has something else to say
+
+
+def facts_for_passages(found: list[Found]) -> list[Found]:
+    """A passage that says no more than its facts gives its place to them."""
+    by_episode = defaultdict(list)
+    for item in found:
+        for episode in item.record.episodes[-20:] if isinstance(item.record, Fact) else ():
+            by_episode[item.view, episode].append(item)
+    kept: dict[int, Found] = {}
+    for item in found:
+        facts = by_episode.get((item.view, item.hit.id), []) if isinstance(item.record, Chunk) else []
+        if facts and _says_no_more(item, facts):
+            for fact in (fact for fact in facts if id(fact) not in kept):
+                fact.parts = item.parts
+                kept[id(fact)] = fact
+        else:
+            kept.setdefault(id(item), item)
+    return list(kept.values())
+
+
+def _says_no_more(passage: Found, facts: list[Found]) -> bool:
+    if len(passage.hit.text) > _ASIDE + sum(len(fact.hit.quote or "") for fact in facts):
+        return False
+    stated = " ".join(f"{fact.hit.text} {fact.hit.relation}" for fact in facts)
+    return set(query_terms(passage.hit.text)) <= set(query_terms(stated))
+
+
+def unquoted(passage: str, quotations: list[str]) -> str:
+    """What is left of a passage once these are cut out of it; "" if that is only a word or two."""
+    left = " ".join(passage.split())
+    for quotation in quotations:
+        left = left.replace(quotation.partition("“")[2].rpartition("”")[0] or left + " ", "…")
+    return left if len(left.replace("…", " ").split()) > 2 or "…" not in left else ""
