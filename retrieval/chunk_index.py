@@ -23,6 +23,7 @@ class Layout:
     """The live episodes, numbered thread by thread in order of arrival, so that neighbours are adjacent."""
 
     episode_of: Array  # by row
+    before: Array  # by row: the chunk that comes just before it in its thread, or -1
     chunks: Array  # this and the rest by episode
     run: Array  # numbers the threads, and each document that is in none
     sitting: Array  # numbers the stretches of a thread between long pauses
@@ -32,13 +33,14 @@ class ChunkIndex(Index):
     kind = Chunk
     vector_scope = "chunk"
     fields = (
-        "episode", "text", "kind", "at", "recorded_at", "sequence",
+        "episode", "position", "text", "kind", "at", "recorded_at", "sequence",
         "role", "speaker", "thread", "valid_to", "superseded_at",
     )  # fmt: skip
     types: ClassVar[Mapping[str, Any]] = {
         **dict.fromkeys(("episode", "thread", "speaker", "role", "content_kind"), np.int64),
         **dict.fromkeys(("at", "recorded_at", "sequence", "valid_to", "superseded_at"), np.int64),
         "episode_id": TEXT,
+        "position": np.int32,
         "loose": bool,  # a document or record outside any thread
         **dict.fromkeys(("importance", "thinness"), np.float32),
         "asks": bool,
@@ -52,7 +54,7 @@ class ChunkIndex(Index):
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + 32 * len(self) + 350 * len(self.speakers)
+        return super().nbytes + 36 * len(self) + 350 * len(self.speakers)
 
     @property
     def layout(self) -> Layout:
@@ -86,7 +88,7 @@ class ChunkIndex(Index):
         self._layout = None
         spoken, threads = keys(read["kind"]) == hash("message"), keys(read["thread"])
         return {
-            **{name: read[name] for name in ("at", "recorded_at", "sequence")},
+            **{name: read[name] for name in ("at", "recorded_at", "sequence", "position")},
             **{name: times(read[name]) for name in ("valid_to", "superseded_at")},
             "episode_id": read["episode"],
             "episode": keys(read["episode"]),
@@ -105,14 +107,18 @@ class ChunkIndex(Index):
 
     def _lay_out(self) -> Layout:
         rows = np.flatnonzero(self["alive"])
-        rows = rows[np.lexsort([self[name][rows] for name in ("sequence", "loose", "thread")])]
+        rows = rows[np.lexsort([self[name][rows] for name in ("position", "sequence", "loose", "thread")])]
         starts = _changes(self["episode"][rows])
         first = rows[starts]
         episode_of = np.zeros(len(self), np.intp)
         episode_of[rows] = np.cumsum(starts) - 1
         apart, at = _changes(self["thread"][first]) | self["loose"][first], self["at"][first]
         paused = np.abs(np.diff(at, prepend=at[:1])) > _PAUSE
-        return Layout(episode_of, np.bincount(episode_of[rows]), np.cumsum(apart), np.cumsum(apart | paused))
+        before = np.full(len(self), -1, np.int32)
+        before[rows[1:]] = rows[:-1]
+        before[first[apart]] = -1
+        chunks = np.bincount(episode_of[rows])
+        return Layout(episode_of, before, chunks, np.cumsum(apart), np.cumsum(apart | paused))
 
 
 def _changes(values: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hitherto.graph.dates import in_words
 from hitherto.graph.records import Chunk, Episode
 from hitherto.retrieval import filters
 from hitherto.retrieval.cache import View
@@ -13,6 +14,7 @@ from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Found, Parts, Ranked, Scope
 from hitherto.retrieval.results import Hit
 from hitherto.retrieval.table import Array, Mask, among, keys
+from hitherto.retrieval.traits import last_question
 from hitherto.retrieval.walk import Reach
 
 
@@ -46,6 +48,18 @@ class Episodes(Scope):
     def add_signals(self, search: Search, view: View, parts: Parts, allowed: Mask) -> None:
         if search.query.text:
             parts |= episode_signals(search, view, parts)
+
+    def set_scene(self, search: Search, view: View, found: list[Found]) -> None:
+        """The question that a turn answers, and its date if the query names one."""
+        chunks = view.index(ChunkIndex)
+        before = chunks.layout.before[[item.row for item in found]]
+        ids = np.where((before >= 0) & chunks["asks"][before], chunks["id"][before], "").tolist()
+        texts = dict(view.reader.rows(Chunk, ("id", "text"), id=set(ids) - {""}))
+        for item, id in zip(found, ids, strict=True):
+            if id in texts:
+                item.passage = f"{last_question(texts[id])} {item.passage}"
+            if search.query.periods and isinstance(said := item.record, Episode | Chunk):
+                item.passage = f"On {in_words(said.at, 'day', said.utc_offset)}: {item.passage}"
 
     def read(self, search: Search, view: View, ranked: Ranked) -> list[Found]:
         chunks = view.index(ChunkIndex)

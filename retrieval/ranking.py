@@ -83,6 +83,9 @@ class Scope(ABC):
     def read(self, search: Search, view: View, ranked: Ranked) -> list[Found]:
         """Read the rows' records from the store, in order."""
 
+    def set_scene(self, search: Search, view: View, found: list[Found]) -> None:  # noqa: B027
+        """Add to each passage what a cross-encoder needs in order to understand it."""
+
     def find(self, search: Search, limit: int) -> list[Found]:
         found = [item for view in search.views for item in self._find(search, view, limit)]
         return sorted(found, key=lambda item: -item.score)[:limit] if len(search.views) > 1 else found
@@ -124,6 +127,8 @@ class Scope(ABC):
 
     def _prepare_reranking(self, search: Search, view: View, found: list[Found]) -> None:
         rerankers = search.query.recipe.rerankers
+        if "cross_encoder" in rerankers:
+            self.set_scene(search, view, found)
         if "mmr" in rerankers:
             for item in found:
                 item.vector = view.index(self.index).unit_vector(item.row)

@@ -23,7 +23,7 @@ class Recipe(BaseModel):
         default_factory=dict, description="Scales a signal: 0 turns it off. One that is left out stays at 1."
     )
     rerankers: tuple[Rerank, ...] = Field((), max_length=4, description="Applied in this order.")
-    candidates: int = Field(30, ge=1, le=500, description="How many of the best the rerankers see.")
+    candidates: int = Field(24, ge=1, le=500, description="How many of the best the rerankers see.")
     depth: int = Field(2, ge=1, le=6, description="Hops for the graph method and the distance reranker.")
     diversity: float = Field(0.5, ge=0, le=1, description="For MMR: 0 is relevance alone.")
 

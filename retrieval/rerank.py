@@ -15,7 +15,8 @@ from hitherto.retrieval.ranking import Found
 
 log = logging.getLogger(__name__)
 
-_CROSS_ENCODER, _DISTANCE, _MENTIONS = 0.5, 8.0, 2.0
+_CROSS_ENCODER, _DISTANCE, _MENTIONS = 4.0, 8.0, 2.0
+_HALVED_AT = 3
 
 
 def rerank(found: list[Found], query: Query, reranker: Reranker | None) -> list[Found]:
@@ -52,8 +53,10 @@ def _cross_encoder(found: list[Found], query: Query, reranker: Reranker | None) 
         return [0.0] * len(found)
     else:
         with suppress(Unavailable):
-            logits = reranker.score(query.text, [item.passage for item in found])
-            return [_CROSS_ENCODER * float(logit) for logit in logits]
+            scores = reranker.score(query.text, [item.passage for item in found])
+            # By rank, since each reranker has a scale of its own. Equal scores share one.
+            ranks = np.searchsorted(np.sort(-scores), -scores).tolist()
+            return [_CROSS_ENCODER * _HALVED_AT / (_HALVED_AT + rank) for rank in ranks]
     query.degraded += [] if "reranker" in query.degraded else ["reranker"]
     return [0.0] * len(found)
 

@@ -10,6 +10,8 @@ from hitherto.retrieval.words import Terms, stop_words
 
 _ENOUGH_TERMS = 20  # beyond this, more words do not make a passage likelier to be wanted
 _LAST_SENTENCES = 150  # characters
+_QUESTION = 200  # characters; a question often leans on the sentence before it
+_MARKS = frozenset("?？؟")
 
 
 @cache
@@ -22,5 +24,11 @@ def traits(texts: Sequence[str], terms: Sequence[Array]) -> dict[str, Array]:
     return {
         # 0 for a full sentence or two, and about 2 for "Thanks!".
         "thinness": np.log((1 + _ENOUGH_TERMS) / (1 + telling)),
-        "asks": np.array([not {"?", "？", "؟"}.isdisjoint(text[-_LAST_SENTENCES:]) for text in texts]),
+        "asks": np.array([not _MARKS.isdisjoint(text[-_LAST_SENTENCES:]) for text in texts]),
     }
+
+
+def last_question(text: str) -> str:
+    """With what leads up to it, from the start of a word."""
+    end = max(map(text.rfind, _MARKS)) + 1
+    return text[:end] if end < _QUESTION else text[end - _QUESTION : end].split(" ", 1)[-1]

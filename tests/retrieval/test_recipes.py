@@ -15,7 +15,7 @@ class Prefers:
 
     def score(self, query, texts):
         self.seen = list(texts)
-        return np.array([15.0 if self.word in text else -15.0 for text in texts], np.float32)
+        return np.array([self.word in text for text in texts], np.float32)
 
 
 class Down:
@@ -92,13 +92,24 @@ def test_mentions_prefers_what_is_said_often(graph):
 def test_thorough_blends_the_cross_encoder_with_the_first_stage(open_memory):
     reranker = Prefers("fast")
     graph = open_memory(reranker=reranker).graph("g")
-    state(graph, "Ana | owns | a red bike", "Ana | owns | a fast bike", "Ana | owns | a fast old blue boat")
-    assert objects(graph, "red bike")[0] == "a red bike"
+    state(graph, "Ana | owns | a bike", "Ana | owns | a fast bike", "Ana | eats | breakfast")
+    assert objects(graph, "bike") == ["a bike", "a fast bike", "breakfast"]
     assert reranker.seen == []
-    assert objects(graph, "red bike", recipe="thorough")[0] == "a fast bike"
-    assert "fast bike" in graph.context("red bike", recipe="thorough", max_characters=110).text
-    assert len(objects(graph, "red bike", recipe={"rerankers": ["cross_encoder"], "candidates": 2})) == 3
+    assert objects(graph, "bike", recipe="thorough") == ["a fast bike", "a bike", "breakfast"]
+    assert "fast bike" in graph.context("bike", recipe="thorough", max_characters=110).text
+    assert len(objects(graph, "bike", recipe={"rerankers": ["cross_encoder"], "candidates": 2})) == 3
     assert len(reranker.seen) == 2
+
+
+def test_the_cross_encoder_reads_a_reply_with_its_question_and_a_date_if_one_is_asked_for(open_memory):
+    reranker = Prefers("Rex")
+    graph = open_memory(reranker=reranker).graph("g")
+    chat(graph, ("q", "Your dog's name? Do tell."), ("a", "Rex."), ("b", "Why?"), thread="t", speaker="Ana")
+    chat(graph, ("c", "Elsewhere."), thread="u")
+    graph.search("dog", scope="episodes", recipe="thorough")
+    assert {"Your dog's name? Ana: Rex.", "Ana: Why?", "Elsewhere."} < set(reranker.seen)
+    graph.search("dog in January 2026", scope="episodes", recipe="thorough")
+    assert "On 1 January 2026: Elsewhere." in reranker.seen
 
 
 @pytest.mark.parametrize("reranker", [None, Down()])
