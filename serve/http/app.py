@@ -14,6 +14,7 @@ from hitherto.serve.http import (
     decisions,
     docs,
     errors,
+    explorer,
     fresh,
     graphs,
     health,
@@ -45,6 +46,7 @@ _ROUTES = (
     mcp,
     access,
     health,
+    explorer,
 )
 
 # A write that waits holds a thread, and the default of 40 would soon leave none for searches.
