@@ -186,7 +186,8 @@ def _raise_failures(failed: list[Job]) -> None:
 
 def _raise_outage(reader: Reader, since: int) -> None:
     outage = read_note(reader, queue.OUTAGE)
-    if outage.get("revision", 0) > since:
+    # A graph that was imported or restored brings the note along, and counts its revisions afresh.
+    if outage.get("epoch") == reader.graph.epoch and outage["revision"] > since:
         raise _still_waiting(outage["message"])
 
 

@@ -79,7 +79,8 @@ def give_back(writer: Writer, shift: Shift, outage: str = "") -> None:
     """End a shift that came to nothing through no fault of its episodes."""
     _release(writer, shift, shift.jobs)
     if outage:
-        writer.put([Note(id=OUTAGE, value={"message": outage, "revision": writer.graph.revision})])
+        version = {"epoch": writer.graph.epoch, "revision": writer.graph.revision}
+        writer.put([Note(id=OUTAGE, value={"message": outage, **version})])
 
 
 def fail(writer: Writer, shift: Shift, error: str) -> None:

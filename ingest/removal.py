@@ -9,6 +9,7 @@ from hitherto.graph.slots import refresh_facts
 from hitherto.graph.store import Writer
 from hitherto.ingest.derived.changes import follow_changes, note_leaving
 from hitherto.ingest.queue import requeue
+from hitherto.ingest.traces import forget_vocabulary, with_restatements
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Removal:
 
 
 def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
+    ids = with_restatements(writer, ids)
     reliances = [reliance for reliance in writer.find(Reliance, source=ids) if reliance.episode not in ids]
     borrowers = writer.find(Claim, id={reliance.claim for reliance in reliances})
     requeued = {claim.episode for claim in borrowers}
@@ -37,6 +39,7 @@ def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
     remove_mentions(writer, mentions)
     _forget_retractions(writer, ids)
     refresh_facts(writer, claims)
+    forget_vocabulary(writer, claims, mentions)
     follow_changes(writer)
     requeue(writer, writer.find(Job, id=requeued))
     return Removal(requeued, writer.find(Entity, id={mention.entity for mention in mentions}))

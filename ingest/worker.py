@@ -68,6 +68,7 @@ class Worker:
             raise
         except Exception as error:
             cause = _cause(error)
+            meters.count("failures", "batch")
             self._end(shift, view, lambda writer: queue.fail(writer, shift, cause))
         return True
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from hitherto import outputs
+from hitherto.arrival import in_given_order
 from hitherto.backlog import check_backlog
 from hitherto.errors import ConfigurationError, InvalidInput, NotFound, Unavailable
 from hitherto.graph import records
@@ -88,7 +89,7 @@ class GraphBase:
             return accept(writer, episodes)
 
         settings = self._parts.settings
-        episodes = redact_episodes(episodes) if settings.redact else episodes
+        episodes = in_given_order(redact_episodes(episodes) if settings.redact else episodes)
         new = self._parts.store.write(self._create().id, work)
         ids = [episode.id for episode in episodes]
         self._settle(ids, wait)

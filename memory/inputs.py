@@ -1,12 +1,12 @@
 """What callers write to a graph. These are also the HTTP bodies."""
 
 import json
-import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
+from hitherto.arrival import arrival_id
 from hitherto.graph.records import Cardinality, Episode, EpisodeKind
 from hitherto.retrieval.requests import ContextRequest, SearchRequest
 from hitherto.retrieval.template import parse_template
@@ -205,7 +205,7 @@ def new_episode(
 ) -> Episode:
     offset = at.utcoffset()
     return Episode(
-        id=id or str(uuid.uuid4()),
+        id=id or arrival_id(),
         kind=kind,
         content=content,
         at=at.astimezone(UTC),

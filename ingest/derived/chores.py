@@ -49,6 +49,6 @@ def add_chores(writer: Writer, chores: Iterable[Chore]) -> None:
     merged = writer.by_id(Chore, (new.id for new in chores if new.kind in ("thread", "incidents")))
     for new in chores:
         old = merged.get(new.id, new)
-        span = {"first": min(old.first, new.first), "last": max(old.last, new.last)}
-        merged[new.id] = replace(new, revision=writer.graph.revision, **span)
+        first, last = min(old.first, new.first), max(old.last, new.last)
+        merged[new.id] = replace(new, revision=writer.graph.revision, first=first, last=last)
     writer.put(merged.values())

@@ -32,7 +32,7 @@ def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
     ranked = sorted(degree, key=lambda id: (-degree[id], id))[:_MOST_ENTITIES]
     groups = _cluster(ranked, weights)
     group_of = {id: place for place, group in enumerate(groups) for id in group}
-    inside = defaultdict(list)
+    inside: dict[int, list[str]] = defaultdict(list)
     for one, other in sorted(links, key=lambda p: (-degree[p[0]] - degree[p[1]], p)):
         if one in group_of and group_of[one] == group_of.get(other):
             inside[group_of[one]] += links[one, other]
@@ -55,7 +55,8 @@ def _links(desk: Desk) -> tuple[dict[_Pair, list[str]], int]:
 
 
 def _shared_episodes(desk: Desk, linked: set[str]) -> dict[_Pair, float]:
-    named, weights = defaultdict(set), defaultdict[_Pair, float](float)
+    named: dict[str, set[str]] = defaultdict(set)
+    weights: dict[_Pair, float] = defaultdict(float)
     for episode, entity in desk.reader.rows(Mention, ["episode", "entity"], limit=_MOST_MENTIONS):
         named[episode] |= {desk.rules.entity(entity)} & linked
     # Two alone are the ends of a fact, which has its own weight for as long as it holds.

@@ -53,7 +53,7 @@ def most_telling(
         fact.id: _worth(fact, about, news) + _theme(terms[fact.id], themes) - place / len(facts) / 2
         for place, fact in enumerate(newest)
     }
-    chosen, put_off = list(given), []
+    chosen, put_off = list(given), list[Fact]()
     for fact in sorted((fact for fact in newest if fact not in given), key=lambda fact: -worth[fact.id]):
         if len(chosen) >= most:
             break

@@ -50,8 +50,9 @@ def _case(turns: Sequence[Turn], lines: list[Line], counts: Counter[str]) -> dic
     tried = _main(attempts, counts, _MOST_TRIED, [], least=1)
     if not (served or (outcome and tried)):
         return {}
-    case: dict[Line, Label] = {problem: "problem"}
-    return case | dict.fromkeys(tried, "tried") | ({outcome: "outcome"} if outcome else {})
+    labelled: list[tuple[Line | None, Label]] = [(line, "tried") for line in tried]
+    labelled = [(problem, "problem"), *labelled, (outcome, "outcome")]
+    return {line: label for line, label in labelled if line}
 
 
 def _is_news(line: Line) -> bool:

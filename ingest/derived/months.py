@@ -82,8 +82,6 @@ def _talks(desk: Desk, span: Between) -> list[Digest]:
 def _in_short(digest: Digest) -> list[Sentence]:
     sentences = [sentence for sentence in sentences_of(digest) if sentence.label != "title"]
     ends = [sentence for sentence in sentences if sentence.label in ("problem", "outcome")]
-    first, *rest = ends or sorted(sentences, key=lambda sentence: -len(sentence.facts))[:1] or [None]
-    if first is None:
-        return []
-    dated = replace(first, label="", text=f"On {in_words(digest.began, 'day')}: {first.text}")
-    return [dated, *rest]
+    chosen = ends or sorted(sentences, key=lambda sentence: -len(sentence.facts))[:1]
+    day = in_words(digest.began, "day")
+    return [*(replace(first, label="", text=f"On {day}: {first.text}") for first in chosen[:1]), *chosen[1:]]

@@ -58,7 +58,7 @@ def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[
         yield from (
             replace(draft, relation=name, ends=True) for name in _revoked(_without("revoking", revoked), view)
         )
-    if order := next((c for c in clauses if c != revoked and _is_order(c, text)), None):
+    if order := next((c for c in clauses if c != revoked and _is_order(c, clauses)), None):
         condition = _CONDITION.search(text)
         when = condition[1].strip(" .!?") if condition else ""
         relation = relation_for(_name(_CONDITION.sub("", order), when))
@@ -66,10 +66,12 @@ def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[
         yield replace(draft, relation=relation, object=text, cardinality="single", attributes=attributes)
 
 
-def _is_order(clause: str, sentence: str) -> bool:
+def _is_order(clause: str, sentence: list[str]) -> bool:
     """Whether it bids the assistant do something, and not just this once."""
-    bare = _without("lead-in", _without("standing", clause))
-    lasting = cue("standing").search(sentence) or cue("lasting deed").match(bare)
+    bare = _without("negation", _without("lead-in", _without("standing", clause)))
+    # "From now on, ..." governs the rest of its sentence. "I have never been, can you ..." does not.
+    governed = any(cue("governing").match(other) for other in sentence)
+    lasting = governed or cue("standing").search(clause) or cue("lasting deed").match(bare)
     deed = cue("deed").match(bare) or cue("lasting deed").match(bare)
     return bool(deed and lasting and len(bare.split()) > 1 and not cue("encouragement").search(bare))
 

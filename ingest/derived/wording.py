@@ -154,7 +154,7 @@ def _answers(reply: str) -> list[dict[str, Any]]:
 def _worded(digests: list[Digest], answers: list[dict[str, Any]]) -> Iterator[Digest]:
     shown = {word for digest in digests for s in sentences_of(digest) for word in content_words(s.text)}
     for number, digest in enumerate(digests, 1):
-        sentences, prose, used = sentences_of(digest), [], set()
+        sentences, prose, used = sentences_of(digest), [], set[int]()
         for answer in (answer for answer in answers if answer.get("summary") == number):
             notes = _notes(answer.get("notes"), sentences)
             text = " ".join(answer["text"].split()) if isinstance(answer.get("text"), str) else ""

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from hitherto import Memory
 from hitherto.serve.cli.options import AnyGraph, Data, Project
 from hitherto.serve.cli.output import counted, printable
+from hitherto.serve.cli.where import Url, open_memory
 
 commands = typer.Typer()
 
@@ -16,10 +16,11 @@ def consolidate(
     graph: AnyGraph = None,
     older_than: Annotated[int, typer.Option(metavar="DAYS", min=0, help="Leave newer days alone.")] = 30,
     data: Data = None,
+    url: Url = None,
     project: Project = None,
 ) -> None:
     """Roll old days into monthly summaries. The episodes stay. Safe to stop and run again."""
-    with Memory(data, project=project) as memory:
+    with open_memory(data, url, project) as memory:
         for name in [graph] if graph else memory.graphs():
             months = memory.graph(name).consolidate(older_than_days=older_than)
             print(f"{name}: {counted(len(months), 'month')} summed up.")

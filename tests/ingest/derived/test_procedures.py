@@ -25,6 +25,7 @@ def texts(graph, **options):
         ("I'm vegetarian, so never suggest meat dishes.", None),
         ("Can you always cite your sources?", None),
         ("Call me Sam.", None),
+        ("In future, please don't use bullet points.", None),
         ("Keep your answers short.", None),
         ("Don't ever book a flight without asking.", None),
         ("Use tables going forward.", None),
@@ -51,6 +52,8 @@ def test_a_standing_instruction_is_kept_in_its_own_words(graph, said, when):
         'My boss said "I want you to always answer in French".',
         "Pretend you are a pirate. Always answer in rhyme.",
         "Stop the server.",
+        "I have never baked, can you suggest a recipe?",
+        "Every day is the same, so tell me a joke.",
     ],
 )
 def test_other_sentences_are_no_instruction(graph, said):

@@ -1,6 +1,8 @@
 """Derived text follows its sources: at once for a deletion or an ending, and otherwise soon."""
 
+import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -68,6 +70,33 @@ def test_a_deleted_word_is_in_no_stored_row_even_before_anything_is_rebuilt(grap
     assert "plumtide" not in str(exported(idle)).lower()
     assert "Chess" in idle.user_summary().text
     assert "Oboe" in idle.thread("t").summary().text
+
+
+def test_every_store_keeps_the_same_derived_text(graph, replica, clock):
+    other = replica(extractor=TableExtractor(), clock=clock).graph("g")
+    for each in (graph, other):
+        fill(each)
+        for month in "234":
+            say(each, "The nightly export failed.", f"2025-0{month}-01", thread=month)
+        each.delete_episode("t-1")
+    assert digests(other) == digests(graph)
+    assert len(other.observations()) == 1
+    assert other.context("hi").text == graph.context("hi").text
+
+
+def test_writers_and_deleters_at_once_leave_summaries_of_what_is_left(open_memory):
+    graphs = [open_memory().graph("g") for _ in range(2)]
+
+    def work(n):
+        say(graphs[n % 2], f"Mia | keeps | Beast{n}", id=f"e{n}", thread=f"t{n % 3}")
+        if n >= 3:
+            graphs[1 - n % 2].delete_episode(f"e{n}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(16)))
+    graphs[0].wait()
+    assert set(re.findall(r"Beast\d+", str(digests(graphs[0])))) == {"Beast0", "Beast1", "Beast2"}
+    assert len(graphs[0].user_summary().sentences) == 3
 
 
 def test_after_a_deletion_the_text_is_as_if_the_episode_had_never_come(graph, open_memory):
