@@ -24,6 +24,9 @@ from hitherto.ingest.reextract import version_for
 from hitherto.ingest.view import GraphView
 from hitherto.models.protocols import Embedder
 
+# False in an episode's metadata: it can be searched, and gives no claims.
+EXTRACT = "_extract"
+
 
 class Batch:
     def __init__(self, view: GraphView, episodes: Sequence[Episode], jobs: Sequence[Job]) -> None:
@@ -78,7 +81,7 @@ class Batch:
 
     def _extract(self, extractor: Extractor, episodes: Sequence[Episode]) -> None:
         version, episodes = version_for(extractor, self._view), list(map(own_words, episodes))
-        said = [episode for episode in episodes if episode.content]
+        said = [e for e in episodes if e.content and e.metadata.get(EXTRACT) is not False]
         reading = extractor.read(said, self._view) if said else Reading()
         reading.drafts += read_instructions(said, self._view)
         for episode in episodes:

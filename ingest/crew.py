@@ -1,6 +1,7 @@
 """Runs the worker: in background threads, or in the thread of a caller who is waiting anyway."""
 
 import logging
+import random
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -19,7 +20,7 @@ from hitherto.ingest.worker import Worker
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.25
-_POLL_SECONDS = 0.02
+_POLL_SECONDS, _SLOWEST_POLL = 0.02, 0.5
 _LONGEST_PAUSE = 30.0
 _TURN_SECONDS = 1.0  # of one graph's heavy chores
 
@@ -83,7 +84,7 @@ class Crew:
     ) -> list[Job]:
         """Return the jobs that failed."""
         store, where = self._worker.store, {} if episodes is None else {"id": episodes}
-        began = None
+        began, pause = None, _POLL_SECONDS
         while True:
             with store.read(graph) as reader:
                 began = reader.graph.revision if began is None else began
@@ -94,7 +95,8 @@ class Crew:
                     return reader.find(Job, "sequence", None, state="failed", **where)
                 _raise_outage(reader, began)
             if not self._help(graph):
-                time.sleep(_POLL_SECONDS)
+                time.sleep(pause)
+                pause = min(1.1 * pause, _SLOWEST_POLL)
 
     def _help(self, graph: str) -> bool:
         try:
@@ -106,7 +108,8 @@ class Crew:
         while not self._stopping.is_set():
             self._wake.clear()
             if not self._round() | self._tidy():
-                self._wake.wait(_IDLE_SECONDS)
+                # A large crew asks the store no more often than a small one, and not all at once.
+                self._wake.wait(_IDLE_SECONDS * max(1, self._size / 4) * random.uniform(0.5, 1.5))
 
     def _round(self) -> bool:
         """One batch for each graph in turn, so that a bulk load does not hold up the others."""

@@ -21,9 +21,9 @@ def read_stated(episode: Episode) -> Draft:
     )
     return Draft(
         episode=episode.id,
-        subject=Name(fact["subject"], type=fact.get("subject_type", ""), entity=fact.get("subject_id", "")),
+        subject=_name(fact, "subject"),
         relation=relation,
-        object=Name(fact["object"], type=fact.get("object_type", ""), entity=fact.get("object_id", "")),
+        object=fact["object"] if fact.get("object_is_value") else _name(fact, "object"),
         text=text,
         quote=text,
         # With only a past end given, nothing is known to have been true before it.
@@ -34,3 +34,8 @@ def read_stated(episode: Episode) -> Draft:
         cardinality=fact.get("cardinality", cardinality),
         attributes=fact.get("attributes", {}),
     )
+
+
+def _name(fact: dict[str, Any], end: str) -> Name:
+    type, key, id = (fact.get(f"{end}_{part}", "") for part in ("type", "key", "id"))
+    return Name(fact[end], type=type, key=key, entity=id, attributes=fact.get(f"{end}_attributes", {}))

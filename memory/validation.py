@@ -11,8 +11,9 @@ from hitherto.graph.text import clean
 
 M = TypeVar("M", bound=BaseModel)
 
-ID_PATTERN = r"^[A-Za-z0-9._:@-]{1,128}$"
-ID_RULE = "must be 1 to 128 of letters, digits and ._:@-"
+# Not "." or "..": HTTP clients resolve those in a path, and would turn an episode's deletion into its graph's.
+ID_PATTERN = r"^(?:[A-Za-z0-9._:@-]{3,128}|[A-Za-z0-9_:@-][A-Za-z0-9._:@-]?|\.[A-Za-z0-9_:@-])$"
+ID_RULE = "must be 1 to 128 of letters, digits and ._:@-, and not . or .."
 GRAPHS_PATTERN = r"^[A-Za-z0-9._:@-]{1,128}\*?$"
 DEEPEST_JSON = 100
 MOST_JSON_VALUES = 1_000_000

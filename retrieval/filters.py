@@ -37,6 +37,12 @@ def from_sources(view: View, filters: Filters, episodes: Array) -> Mask | bool:
     return among(episodes, labels["key"][mask])
 
 
+def listed(index: Index, ids: Iterable[str]) -> Mask:
+    """The rows that would give a hit with one of these ids."""
+    column = {"Claim": "fact", "Chunk": "episode", "Digest": "hit"}.get(index.kind.__name__, "key")
+    return among(index[column], keys(ids))
+
+
 def of_types(entities: EntityIndex, types: Iterable[str]) -> Mask:
     return among(entities["type"], keys(map(str.casefold, types))) & entities["alive"]
 

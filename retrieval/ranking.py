@@ -106,6 +106,8 @@ class Scope(ABC):
     def _find(self, search: Search, view: View, limit: int) -> list[Found]:
         match, recipe = search.match(self.index, view), search.query.recipe
         allowed = match.known & self.allowed(search, view)
+        if (ids := search.query.filters.ids) is not None:
+            allowed &= filters.listed(match.index, ids)
         if not allowed.any():
             return []
         parts = fuse(match)

@@ -53,6 +53,7 @@ class TimeRange(_Strict):
 class Filters(_Strict):
     """A hit must pass every filter that is set. Within a list, any value will do."""
 
+    ids: list[str] | None = Field(None, description="Only the hits with these ids.")
     entity_types: Labels | None = None
     relations: Labels | None = None
     threads: Labels | None = None

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -122,8 +121,7 @@ def segment(what: str, id: str) -> str:
     """An id as part of a path. What is no id names nothing, and must not reach another route."""
     if not (isinstance(id, str) and re.fullmatch(ID_PATTERN, id)):
         raise errors.NotFound(f"there is no {what} {id!r}")
-    # ".." is an id too, and would be resolved as a step up.
-    return quote(id).replace(".", "%2E")
+    return id
 
 
 def _checked(url: str) -> httpx.URL:

@@ -28,7 +28,7 @@ def smoke(
     url: Annotated[str, typer.Argument(help="The server, such as http://127.0.0.1:8420.")],
     timeout: Annotated[float, typer.Option(min=0.1, max=86400, help="Seconds allowed for a step.")] = 120,
 ) -> None:
-    """Check a running server end to end, in a scratch graph. Sends HITHERTO_API_KEY if it is set."""
+    """Check a running server end to end, in a scratch graph. Sends HITHERTO_KEY if it is set."""
     with httpx.Client(base_url=_checked(url), headers=_authorization(), timeout=timeout) as client:
         _Check(client, timeout).run()
     print("The deployment works.")
@@ -42,13 +42,13 @@ def _checked(url: str) -> httpx.URL:
             return httpx.URL(url)
     except (ValueError, httpx.InvalidURL):
         pass
-    raise InvalidInput("url: write it as http://HOST:PORT, and put any key in HITHERTO_API_KEY")
+    raise InvalidInput("url: write it as http://HOST:PORT, and put any key in HITHERTO_KEY")
 
 
 def _authorization() -> dict[str, str]:
-    key = os.environ.get("HITHERTO_API_KEY", "").strip()
+    key = os.environ.get("HITHERTO_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):  # httpx would quote it in its error
-        raise ConfigurationError("HITHERTO_API_KEY holds a character that a header cannot")
+        raise ConfigurationError("HITHERTO_KEY holds a character that a header cannot")
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
@@ -86,7 +86,7 @@ class _Check:
     def _probe(self) -> None:
         self._send("GET", "/readyz")
         health = self._send("GET", "/healthz").json()
-        problems = "; ".join(health["problems"]) or "an admin key in HITHERTO_API_KEY would be told why"
+        problems = "; ".join(health["problems"]) or "an admin key in HITHERTO_KEY would be told why"
         _expect(health["status"] == "ok", f"the server is degraded: {problems}")
 
     def _store_facts(self) -> None:
@@ -158,7 +158,7 @@ class _Check:
 
 def _reason(reply: httpx.Response) -> str:
     if reply.status_code in (401, 403):
-        return "set HITHERTO_API_KEY to a key that may write and delete graphs"
+        return "set HITHERTO_KEY to a key that may write and delete graphs"
     try:
         return str(reply.json()["error"]["message"])[:500]
     except (KeyError, TypeError, ValueError):

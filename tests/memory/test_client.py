@@ -160,7 +160,7 @@ def test_what_steers_a_graph_and_a_project(memory, graph):
     assert memory.audit(graph="mia", limit=1) and memory.health().status == "ok"
 
 
-@pytest.mark.parametrize("id", [".", "..", "a:b@c"])
+@pytest.mark.parametrize("id", ["...", ".a", "a:b@c"])
 def test_any_id_stays_an_id(memory, id):
     graph = memory.graph(id)
     graph.thread(id).add_messages([{"id": id, "content": "Hello."}])
@@ -177,6 +177,8 @@ def test_any_id_stays_an_id(memory, id):
         (lambda g: g.search("x", graphs=["nobody"]), NotFound, "no graph 'nobody'"),
         (lambda g: g.delete_episode(""), NotFound, "no episode ''"),
         (lambda g: g.delete_episode("../../mia"), NotFound, "no episode"),
+        (lambda g: g.delete_episode(".."), NotFound, "no episode"),
+        (lambda g: g.add("Hi.", id=".."), InvalidInput, "^id: must be"),
         (lambda g: g.thread("a b"), InvalidInput, "^thread: must be"),
         (lambda g: g.history("nobody"), NotFound, "nobody"),
         (lambda g: g.restore(["{}"]), InvalidInput, "not an export"),

@@ -58,8 +58,8 @@ def test_the_key_is_sent_as_a_bearer_token(tmp_path, embedder, monkeypatch):
     monkeypatch.setenv("HITHERTO_ADMIN_KEY", KEY)
     memory = Memory(tmp_path, embedder=embedder)
     with serving(memory) as url:
-        assert "HTTP 401: set HITHERTO_API_KEY" in failure(smoke(url))
-        monkeypatch.setenv("HITHERTO_API_KEY", f"{KEY}\n")
+        assert "HTTP 401: set HITHERTO_KEY" in failure(smoke(url))
+        monkeypatch.setenv("HITHERTO_KEY", f"{KEY}\n")
         result = smoke(url)
     assert result.exception is None
     assert KEY not in result.output
@@ -125,7 +125,7 @@ def test_a_bad_url_is_refused_without_being_repeated(url):
 
 
 def test_a_key_that_cannot_be_a_header_is_not_repeated(memory, monkeypatch):
-    monkeypatch.setenv("HITHERTO_API_KEY", "secret\nsecond line")
+    monkeypatch.setenv("HITHERTO_KEY", "secret\nsecond line")
     with serving(memory) as url:
         error = smoke(url).exception
     assert isinstance(error, ConfigurationError)
