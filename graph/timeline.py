@@ -74,6 +74,9 @@ class _Sweep:
 
     def _assert(self, claim: Claim) -> None:
         object, single = self._object(claim), self.rules.cardinality(claim) == "single"
+        if claim.valid_to is not None and claim.valid_to <= claim.valid_from:
+            self._mark_end(object, claim, single)
+            return
         rival = self.open.get(self.holder) if single and self.holder != object else None
         rival = rival if rival and rival.single else None
         against = [rival.last_word if rival else None]
@@ -95,8 +98,14 @@ class _Sweep:
         spell.last_word = _last_word(spell.last_word, claim)
         if single:
             spell.single, self.holder = True, object
-        if claim.valid_to is not None and claim.valid_to <= claim.valid_from:
+
+    def _mark_end(self, object: str, claim: Claim, single: bool) -> None:
+        """ "Until 2020", with no start, covers no time. It ends its own object, and displaces no other."""
+        if object in self.open:
+            self.open[object].claims.append(claim)
             self._close(object, claim.valid_from, claim)
+        else:
+            self.spells.append(Spell([claim], single, end=claim.valid_from, ended_by=claim))
 
     def _end(self, claim: Claim, restated: set[tuple[str, datetime, str]]) -> None:
         named = self._object(claim)

@@ -4,8 +4,10 @@ Nothing is kept but the vectors themselves, so a run that was killed resumes by 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
+from hitherto.errors import NotFound
 from hitherto.graph.records import Vector
 from hitherto.graph.store import GraphInfo, Reader, Store, Writer
 from hitherto.ingest.embedding import SCOPES, Embeddable, fill_vectors, unembedded
@@ -16,7 +18,12 @@ _SWEEP = 5000
 
 
 def reembed_graph(store: Store, graph: str, embedder: Embedder, progress: Callable[[int], None]) -> None:
-    """`progress` is told how many more records have been seen to."""
+    """`progress` is told how many more records have been seen to. The graph may be deleted meanwhile."""
+    with suppress(NotFound):
+        _move(store, graph, embedder, progress)
+
+
+def _move(store: Store, graph: str, embedder: Embedder, progress: Callable[[int], None]) -> None:
     with store.read(graph) as reader:
         seen: GraphInfo | None = reader.graph
     while seen and seen.embedder != embedder.name:

@@ -57,5 +57,7 @@ def forget_vocabulary(writer: Writer, claims: Sequence[Claim], mentions: Sequenc
 def _without(words: dict[str, Any], names: set[str]) -> dict[str, Any]:
     return {
         "uses": {name: count for name, count in words.get("uses", {}).items() if name not in names},
-        "synonyms": {name: head for name, head in words.get("synonyms", {}).items() if not names & {name, head}},
+        "synonyms": {
+            name: head for name, head in words.get("synonyms", {}).items() if not names & {name, head}
+        },
     }

@@ -24,6 +24,9 @@ def back_up(store: Store, folder: Path) -> int:
         _discard(partial)
         with closing(SqliteStore(partial)) as target:
             copied = _copy_graphs(store, target)
+        # Closing moves the log into the file, and says nothing if a full disk stops it.
+        if partial.with_name(f"{partial.name}-wal").exists():
+            raise Unavailable(f"cannot finish the backup in {folder}: is its disk full?")
         partial.rename(folder / STORE_FILE)
     except OSError as error:
         raise Unavailable(f"cannot write to {folder}: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """Rulings on a graph: merges, synonyms, cardinality and retractions. Each is dated, and can be undone."""
 
+import re
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from hitherto.graph.store import Reader, Writer
 from hitherto.graph.text import clean
 from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.intake import accept
+from hitherto.ingest.traces import restatement_id
 from hitherto.inputs import Correction, Label, NewFact
 from hitherto.reading import find_fact, named_entity
 from hitherto.validation import Input, parse
@@ -60,9 +62,9 @@ def unmerge(writer: Writer, now: datetime, name: str) -> Decision:
 
 
 def add_synonym(writer: Writer, now: datetime, given: Synonym) -> Decision:
-    relation, means = fold_relation(given.relation), fold_relation(given.means)
+    relation, means = _as_stored(writer, given.relation), _as_stored(writer, given.means)
     if means in read_rules(writer).synonyms(relation):
-        raise Conflict(f"{relation!r} and {means!r} are already one relation")
+        raise Conflict(f"{given.relation!r} and {given.means!r} are already one relation")
     return _decide(
         writer, Decision(id=_id(), kind="synonym", subject=relation, target=means, recorded_at=now)
     )
@@ -100,8 +102,12 @@ def correct(writer: Writer, now: datetime, fact_id: str, given: Correction) -> E
     """Retract a fact, and queue what should have been said."""
     if not given.model_fields_set:
         raise InvalidInput("give at least one of object, text, valid_from and valid_to")
-    episode = _restated(find_fact(writer, fact_id), given, now)
-    retract(writer, now, fact_id)
+    fact = find_fact(writer, fact_id)
+    if given.valid_to and fact.cardinality == "event":
+        raise InvalidInput("valid_to: an event never ends; retract it if it did not happen")
+    episode, retraction = _restated(fact, given, now), retract(writer, now, fact_id)
+    if given.object in (None, fact.object):
+        episode = replace(episode, id=restatement_id(retraction.id))
     return accept(writer, [episode])[0]
 
 
@@ -130,13 +136,17 @@ def show_decisions(reader: Reader, decisions: Sequence[Decision]) -> list[output
 def _rule(
     writer: Writer, now: datetime, kind: Literal["cardinality", "volatility"], relation: str, target: str
 ) -> Decision:
-    relation = fold_relation(relation)
-    if not writer.rows(Claim, ["id"], limit=1, relation=relation):
-        relation = known_relation(relation)[0]  # what is stated as "cost" is stored as "price"
+    relation = _as_stored(writer, relation)
     for earlier in writer.find(Decision, kind=kind, subject=relation, recorded_at=now, undone_at=None):
         # Of two rulings at one instant, nothing else would say which came last.
         undo(writer, now, earlier.id)
     return _decide(writer, Decision(id=_id(), kind=kind, subject=relation, target=target, recorded_at=now))
+
+
+def _as_stored(reader: Reader, relation: str) -> str:
+    """What is stated as "cost" is stored as "price"."""
+    relation = fold_relation(relation)
+    return relation if reader.rows(Claim, ["id"], limit=1, relation=relation) else known_relation(relation)[0]
 
 
 def _decide(writer: Writer, decision: Decision) -> Decision:
@@ -155,7 +165,7 @@ def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
     new_object = given.object not in (None, fact.object)
     text = fact.text
     if given.object and new_object:
-        text = fact.text.replace(fact.object, given.object) if fact.object in fact.text else ""
+        text = _with_object(fact, given.object)
     fields = {
         "subject": fact.subject,
         "relation": fact.relation,
@@ -172,6 +182,12 @@ def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
     # Without this, whatever wrongly ended the fact would end its correction too.
     more |= {"current": True} if fact.valid_to and fields["valid_to"] is None else {}
     return parse(NewFact, fields).to_record(now, **more)
+
+
+def _with_object(fact: Fact, object: str) -> str:
+    """The sentence with another object; "" if it does not spell out the old one. 5 is not in "order 1523"."""
+    places = list(re.finditer(rf"(?<!\w){re.escape(fact.object)}(?!\w)", fact.text)) if fact.object else []
+    return f"{fact.text[: places[-1].start()]}{object}{fact.text[places[-1].end() :]}" if places else ""
 
 
 def _describe(decision: Decision, names: dict[str, str]) -> str:

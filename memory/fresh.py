@@ -52,9 +52,9 @@ class FreshKnowledge(GraphBase):
         given = parse(decisions.RelationVolatility, {"relation": relation, "volatile": volatile})
         now = self._parts.now()
         self._create()
-        return self._write(
-            lambda w: decisions.show_decisions(w, [decisions.set_volatility(w, now, given)])[0]
-        )
+        made = self._write(lambda w: decisions.show_decisions(w, [decisions.set_volatility(w, now, given)]))
+        self._settle([], wait=True)
+        return made[0]
 
     def check(self, draft: str, *, listener: str | None = None, as_of: When = None) -> checking.Check:
         """The sentences of a draft answer that rest on an ended fact, each with what replaced it."""

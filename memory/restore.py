@@ -6,12 +6,10 @@ import tempfile
 from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from functools import cache
 from itertools import islice
 from typing import IO, Any, Literal
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from hitherto.errors import Conflict, InvalidInput
 from hitherto.export import FORMAT, PORTABLE
@@ -19,6 +17,7 @@ from hitherto.graph.records import Alias, Chunk, Claim, Entity, Episode, Fact, J
 from hitherto.graph.rows import columns
 from hitherto.graph.store import Store, Writer
 from hitherto.graph.text import clean
+from hitherto.soundness import adapter, check_record
 from hitherto.validation import check_depth, describe, parse
 
 _BATCH = 1000
@@ -128,22 +127,13 @@ def _record(number: int, line: str | bytes) -> Record:
             raise ValueError(f"{min(unknown)[:200]!r}: is not known")
         if kind is Vector:
             fields["data"] = b64decode(str(fields.get("data", "")), validate=True)
-        record = _adapter(kind).validate_python(fields)
-        _check_values(record)
+        record: Record = adapter(kind).validate_python(fields)
+        check_record(record)
         return record
     except ValidationError as error:
         raise InvalidInput(f"line {number}: {describe(error.errors())}") from None
-    except ValueError as error:
+    except (ValueError, InvalidInput) as error:
         raise InvalidInput(f"line {number}: {error}") from None
-
-
-def _check_values(record: Record) -> None:
-    for name in columns(type(record)):
-        value = getattr(record, name)
-        if isinstance(value, datetime) and value.tzinfo is None:
-            raise ValueError(f"{name}: must have a time zone")
-        if isinstance(value, int) and abs(value) >= (86_400 if name == "utc_offset" else 2**53):
-            raise ValueError(f"{name}: is out of range")
 
 
 def _fields(line: str | bytes) -> dict[str, Any]:
@@ -155,8 +145,3 @@ def _fields(line: str | bytes) -> dict[str, Any]:
         raise ValueError("is not a JSON object")
     check_depth(fields, 200)
     return dict(clean(fields))
-
-
-@cache
-def _adapter(kind: type[Record]) -> TypeAdapter[Record]:
-    return TypeAdapter(kind)

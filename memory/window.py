@@ -7,6 +7,7 @@ changes only at its end between folds (which suits prompt caches), and a deleted
 from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate
 
 from pydantic import BaseModel, Field
 
@@ -85,22 +86,34 @@ def _summary(topics: list[Digest], in_view: set[str], room: int, now: datetime) 
         [s for s in digests.shown(topic, now) if s.label == "title" or in_view.isdisjoint(s.episodes)]
         for topic in topics
     ]
-    lines: list[str] = []
-    for sentences in (sentences for sentences in reversed(told) if digests.body_of(sentences)):
-        # Later sentences go first: the opening says what the topic is, and the outcome matters most.
-        while sentences and estimate_tokens(digests.text_of(sentences)) > room:
-            spare = [s for s in sentences if s.label not in ("title", "outcome")] or sentences
-            sentences.remove(spare[-1])
-        if line := digests.text_of(sentences).strip():
-            lines.append(line)
-            room -= estimate_tokens(line)
-    return "\n".join(reversed(lines))
+    newest_first = [sentences for sentences in reversed(told) if digests.body_of(sentences)]
+    titles = [_cost([s for s in sentences if s.label == "title"]) for sentences in newest_first]
+    # Up to half the room is held for the titles of older topics, so that the newest cannot crowd them out.
+    held = max((total for total in accumulate(titles[1:]) if total <= room / 2), default=0)
+    lines = []
+    for sentences, next_title in zip(newest_first, [*titles[1:], 0], strict=False):
+        lines.append(line := _shrunk(sentences, room - held))
+        room, held = room - _cost(line), max(held - next_title, 0)
+    return "\n".join(digests.text_of(line).strip() for line in reversed(lines) if line)
+
+
+def _shrunk(sentences: list[digests.Sentence], room: int) -> list[digests.Sentence]:
+    """Later sentences go first: the opening says what the topic is, and the outcome matters most."""
+    kept = list(sentences)
+    while _cost(kept) > max(room, 0):
+        kept.remove(([s for s in kept if s.label not in ("title", "outcome")] or kept)[-1])
+    return kept
+
+
+def _cost(sentences: Sequence[digests.Sentence]) -> int:
+    return estimate_tokens(digests.text_of(sentences)) if sentences else 0
 
 
 def _lines(blocks: list[Block], summary: str, warning: bool) -> Iterator[str]:
     for block in blocks:
         yield "<block>"
-        yield f"- {block.name} ({len(block.text)} of {block.limit} characters) {inert(block.description)}".strip()
+        size = f"{len(block.text)} of {block.limit} characters"
+        yield f"- {block.name} ({size}) {inert(block.description)}".strip()
         yield from (f"  - {inert(line)}" for line in block.text.splitlines() if line.strip())
         yield "</block>"
     if summary:

@@ -34,7 +34,7 @@ class SqliteStore(Store):
         # Threads queue here; SQLite's own lock, which is polled, is left to settle things between processes.
         self._writing = threading.Lock()
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)  # other users of the machine stay out
             connection = self._connect()
             _use_wal(connection)
             migrate(connection)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from hitherto import InvalidInput, Memory
+from hitherto import InvalidInput
 from hitherto.restore import read_header
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json
@@ -32,10 +33,10 @@ def export(
     """Write a whole graph as JSON Lines."""
     with open_memory(data, url) as memory:
         lines = (line.encode() for line in memory.graph(graph).export())
-        if output:
+        if output and str(output) != "-":
             _save(lines, output)
         else:
-            sys.stdout.buffer.writelines(lines)
+            _print(lines)
 
 
 @commands.command("import")
@@ -69,18 +70,30 @@ def backup(
     data: Data = None,
 ) -> None:
     """Copy the whole store, every project and key included. A server may keep running."""
-    with Memory(data) as memory:
+    with open_memory(data, None) as memory:
         print(f"Copied {counted(memory.backup(folder), 'graph')} to {folder}.")
+
+
+def _print(lines: Iterable[bytes]) -> None:
+    try:
+        sys.stdout.buffer.writelines(lines)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InvalidInput(f"standard output: {error.strerror}") from None
 
 
 def _save(lines: Iterable[bytes], output: Path) -> None:
     # An export that fails half-way must not cost the one that was there. A device cannot be replaced.
     direct = output.exists() and not output.is_file()
-    partial = output if direct else output.with_name(f"{output.name}.partial")
+    target = output if direct else Path(os.path.realpath(output))  # a link stays a link
+    partial = target if direct else target.with_name(f"{target.name}.partial")
     try:
         with partial.open("wb") as file:
             file.writelines(lines)
-        partial.replace(output)
+        if not direct:
+            partial.replace(target)
     except OSError as error:
         raise InvalidInput(f"{output}: {error.strerror}") from None
     finally:

@@ -1,10 +1,11 @@
 """Adds the episodes of files to a graph, in as many batches as it takes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
-from hitherto import Conflict, Graph, NotFound
+from hitherto import Conflict, ExtractionFailed, Graph, NotFound
 from hitherto.errors import Overloaded
 from hitherto.inputs import LARGEST_BATCH
 from hitherto.serve.files import id_taken
@@ -46,7 +47,8 @@ def when_there_is_room(graph: Graph, write: Callable[[], T]) -> T:
     try:
         return write()
     except Overloaded:
-        graph.wait()
+        with suppress(ExtractionFailed):  # an episode that is parked must not stop the rest of the load
+            graph.wait()
         return write()
 
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 
 from hitherto.graph.ids import fold_relation
@@ -19,7 +20,9 @@ _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 _AMOUNT = re.compile(r"(-?(?:\d+|\d{1,3}([., ])\d{3}(?:\2\d{3})*))(?!\2)[.,](\d\d)")
 _SAMPLE = 40  # the header is among this many rows
-_ABSENT = {"", "null", "n/a", "na", "#n/a", "nan", "none", "\\n", "-"}
+# As programs write them: Nan and Na are people.
+_ABSENT = re.compile(r"(?i:null|#?n/a|\\n|-|)|NaN|nan|NAN")
+_ABSENT_IN_A_FIELD = re.compile(rf"{_ABSENT.pattern}|NA|na|(?i:none)")  # in a record, NA may be a region
 
 _Line = tuple[int, list[str]]
 
@@ -144,9 +147,8 @@ def _messages(lines: list[tuple[int, dict[str, str]]], keys: dict[str, str], sou
     rows: list[Row] = []
     for line, values in lines:
         # "None" and "N/A" are things that people say, so content is kept whatever it is.
-        given = {
-            k: "" if v.casefold() in _ABSENT and k != keys.get("content") else v for k, v in values.items()
-        }
+        absent = {k for k, v in values.items() if _ABSENT_IN_A_FIELD.fullmatch(v)} - {keys.get("content")}
+        given = {k: "" if k in absent else v for k, v in values.items()}
         row = to_row(given, line, source)
         if "at" not in row.fields and rows and "at" in rows[-1].fields:
             row.fields["at"] = rows[-1].fields["at"]
@@ -164,13 +166,12 @@ def _records(lines: list[tuple[int, dict[str, str]]], source: Source) -> list[Ro
         if (name, cell) not in dates:
             return _amount(plain(cell))
         time = times.read(cell, line)
-        return time.isoformat() if time.hour or time.minute or time.second else time.date().isoformat()
+        midnight = datetime(time.year, time.month, time.day, tzinfo=source.options.zone)
+        return time.date().isoformat() if time == midnight else time.isoformat()
 
     rows = []
     for line, values in lines:
-        given = {
-            name: cell for name, cell in values.items() if cell.casefold() not in _ABSENT - {"none", "na"}
-        }
+        given = {name: cell for name, cell in values.items() if not _ABSENT.fullmatch(cell)}
         if not given or _TOTAL.fullmatch(next(iter(given.values()))):
             source.note(f"left out line {line}, which is a total or holds nothing")
         else:

@@ -11,6 +11,8 @@ from hitherto.graph.dates import parse_time
 from hitherto.serve.files.reading import DateOrder, Source
 
 _NUMERIC = re.compile(r"(?<![\d:./+-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:/])")
+# Left to dateutil, "03 04 2025" and "03/04-2025" would be read month first without a word.
+_LOOSE = re.compile(r"(?<![\w:./+-])(\d\d?)[ /.-]{1,3}(\d\d?)[ /.,-]{1,3}(\d{4})(?!\d)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}(?:[,.' ]\d{3}){3,}")
 _SHIFT = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)")  # dateutil reads GMT+2 as POSIX does: two hours behind
@@ -50,7 +52,9 @@ class Times:
             raise _Unclear("has been rounded by a spreadsheet: format the column as a number, and save again")
         text = re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text
         if _NUMBER.fullmatch(text):
-            return _from_number(text.replace(",", "."))
+            time = _from_number(text.replace(",", "."))
+            # Unix time names no zone, and "yesterday" depends on one.
+            return time.astimezone(self._source.options.zone) if time.tzinfo else time
         if match := _NUMERIC.search(text):
             return _spelled(f"{self._day(match)} {text[: match.start()]} {text[match.end() :].lstrip(',')}")
         return _spelled(text)
@@ -94,7 +98,8 @@ def is_date(value: object) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.split()).lstrip("'")
+    text = " ".join(text.split()).lstrip("'")
+    return text if _NUMERIC.search(text) else _LOOSE.sub(r"\1/\2/\3", text)
 
 
 def _days(match: re.Match[str]) -> dict[DateOrder, date]:

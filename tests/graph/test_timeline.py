@@ -164,3 +164,11 @@ def test_every_assertion_supports_one_fact_and_every_end_has_a_cause(claims):
 @given(claim_lists(), st.integers(0, 8))
 def test_known_at_is_the_history_of_what_was_recorded_by_then(claims, then):
     assert timeline(claims, known_at=day(then)) == timeline(c for c in claims if c.recorded_at <= day(then))
+
+
+def test_an_end_with_no_start_ends_its_own_object_and_displaces_no_other():
+    for id in ("early", "later"):  # on either side of the tie with "b"
+        until = claim("a", 5, end=5, id=id)
+        assert ("b", 5, None) in spans(until, claim("b", 5, id="in between"))
+    assert spans(claim("b", 1), claim("a", 5, end=5)) == [("b", 1, None), ("a", 5, 5)]
+    assert spans(claim("a", 1), claim("a", 5, end=5)) == [("a", 1, 5)]

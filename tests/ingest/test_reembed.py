@@ -126,3 +126,11 @@ def test_a_store_answers_throughout_a_killed_move_from_minilm_to_mpnet(tmp_path,
     assert reembed_until(lambda: False) == 0
     assert graph.search("Which musical instrument?").hits[0].object == "the cello"
     assert_wholly_in(graph, mpnet)
+
+
+def test_a_graph_that_is_deleted_during_a_run_does_not_stop_it(tmp_path):
+    old = open_memory(tmp_path, WordEmbedder("old"))
+    doomed, _ = (fill(old.graph(name), 2) for name in "ab")
+    memory = open_memory(tmp_path, WordEmbedder("new"))
+    memory.reembed(lambda done, total: "a" in old.graphs() and doomed.delete())
+    assert_wholly_in(memory.graph("b"), "new")

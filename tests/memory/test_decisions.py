@@ -111,3 +111,23 @@ def test_an_ontology_is_kept_for_a_graph_and_for_the_project(memory, graph):
     assert memory.ontology().instructions == "Prefer product names."
     assert graph.ontology().entities["Vessel"].attributes["length"].type == "number"
     assert memory.graphs() == ["test"]
+
+
+def test_a_correction_changes_the_object_and_nothing_that_merely_contains_it(graph):
+    stated = {"subject": "Order 1523", "relation": "quantity", "object": 5, "text": "Order 1523 is for 5."}
+    graph.add_facts([stated])
+    assert graph.correct(graph.facts()[0].id, object="7").text == "Order 1523 is for 7."
+
+
+def test_an_event_cannot_be_given_an_end(graph):
+    graph.add_facts([{"subject": "Mia", "relation": "ran", "object": "a marathon", "cardinality": "event"}])
+    with pytest.raises(InvalidInput, match="never ends"):
+        graph.correct(graph.facts()[0].id, valid_to="2030-01-01")
+    assert graph.decisions() == []
+
+
+def test_a_synonym_may_name_a_relation_as_it_was_stated(graph):
+    state(graph, "Mia", "works for", "Fennick", "2020-01-01")
+    state(graph, "Mia", "toils at", "Harrow", "2022-01-01")
+    graph.add_synonym("toils at", "works for")
+    assert len({fact.relation for fact in graph.facts()}) == 1

@@ -103,3 +103,16 @@ def test_deleting_what_is_not_there_says_so(graph):
     say(graph, "Hello.")
     with pytest.raises(NotFound, match="no episode 'nope'"):
         graph.delete_episode("nope")
+
+
+def test_a_correction_goes_with_the_episode_whose_words_it_repeats(graph):
+    facts = [
+        {"id": word, "subject": "Hesper", "relation": "knows", "object": word} for word in ("plumtide", "chs")
+    ]
+    graph.add_facts(facts)
+    secret, typo = (next(f for f in graph.facts() if f.object == word) for word in ("plumtide", "chs"))
+    graph.correct(graph.correct(secret.id, valid_from="2020-01-01").id, valid_to="2031-01-01")
+    graph.correct(typo.id, object="chess")
+    graph.delete_episode("plumtide")
+    graph.delete_episode("chs")
+    assert "plumtide" not in str(exported(graph)) and true_at(graph) == "Hesper knows chess."

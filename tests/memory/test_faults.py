@@ -53,7 +53,7 @@ def history(graph):
 
 def test_fifty_kills_lose_nothing_and_change_no_fact(replica, where):
     report = json.loads(run("-m", "support.killing", json.dumps(where)))
-    assert report["kills"] == killing.KILLS
+    assert report["mid_work"] >= 0.8 * killing.KILLS
     graph = replica().graph("killed")
     stored = [episode["id"] for episode in exported(graph, "episode")]
     assert len(stored) == len(set(stored)) and set(report["acknowledged"]) <= set(stored)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from hitherto import Conflict, InvalidInput, Memory
+from hitherto import Conflict, InvalidInput, Memory, Unavailable
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import say
 
@@ -72,6 +72,11 @@ def edited(lines, kind, **changes):
         (lambda lines: edited(lines, "episode", at="2024-01-01T00:00"), "line 2: at: must have a time zone"),
         (lambda lines: edited(lines, "episode", content=None), "line 2: content"),
         (lambda lines: edited(lines, "episode", sequence=10**30), "sequence: is out of range"),
+        (lambda lines: edited(lines, "episode", id="a/b"), "line 2: id: must be"),
+        (lambda lines: edited(lines, "fact", valid_from="0001-01-01T00:00+10:00"), "out of range"),
+        (lambda lines: edited(lines, "digest", sentences=[{"words": "x"}]), "text: field required"),
+        (lambda lines: edited(lines, "note", id="block/user"), "name: field required"),
+        (lambda lines: edited(lines, "note", id="usage", value={"calls": "many"}), "calls: input should"),
         (lambda lines: edited(lines, "claim", episode="nowhere"), "refers to episode 'nowhere'"),
         (lambda lines: edited(lines, "vector", data="AAAA"), "not as long"),
     ],
@@ -129,3 +134,35 @@ def test_a_backup_taken_during_writes_holds_whole_batches(replica, where, tmp_pa
 def test_a_backup_never_overwrites_a_store(hitherto, tmp_path):
     assert hitherto("backup", tmp_path / "copy").code == 0
     assert "already holds a store" in hitherto("backup", tmp_path / "copy").err
+
+
+def test_an_outage_does_not_follow_a_graph_to_its_copy(replica):
+    def refuse(batch):
+        raise Unavailable("the model is away")
+
+    away = TableExtractor()
+    original = replica(extractor=away).graph("g")
+    original.add("Mia | likes | figs")
+    away.before = refuse
+    with pytest.raises(Unavailable):
+        original.add("Mia | likes | quince")
+    copy = replica(extractor=TableExtractor()).graph("copy")
+    copy.restore(original.export())
+    copy.wait()
+    assert copy.status().facts == 2
+
+
+def test_an_export_goes_through_a_link_and_a_dash_is_standard_output(hitherto, lines, tmp_path):
+    (tmp_path / "in.jsonl").write_text("".join(lines), "utf-8")
+    hitherto("import", tmp_path / "in.jsonl")
+    (tmp_path / "real").write_text("old")
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    hitherto("export", "-g", "mia", "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "real").read_text("utf-8") == hitherto("export", "-g", "mia", "-o", "-").out != "old"
+
+
+def test_a_backup_is_not_taken_of_another_store_than_the_one_in_use(hitherto, tmp_path, monkeypatch):
+    monkeypatch.setenv("HITHERTO_URL", "http://127.0.0.1:1")  # never called
+    assert "beside the server" in hitherto("backup", tmp_path / "copy").err
+    assert not (tmp_path / "copy").exists()

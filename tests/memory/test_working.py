@@ -90,7 +90,8 @@ def test_the_summary_keeps_to_its_share_and_forgets_a_deleted_message(graph):
     thread = graph.thread("t")
     thread.add_messages(messages(enumerate(TROUBLE + CHATTER)))
     assert "warehouse" in thread.window(max_tokens=1000).summary
-    assert 0 < estimate_tokens(thread.window(max_tokens=200).summary) <= 40
+    tight = thread.window(max_tokens=250).summary
+    assert estimate_tokens(tight) <= 50 and "export" in tight and "seedlings" in tight
     graph.delete_episode("m0", wait=False)
     assert "warehouse" not in thread.window(max_tokens=1000).model_dump_json()
 

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-from hitherto import InvalidInput
+from hitherto import InvalidInput, Memory
 from hitherto.serve.files import read_files, storing
 from hitherto.serve.files.reading import Options
+from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import exported, true_at
 
 
@@ -78,3 +79,16 @@ def test_the_command_reads_folders_and_standard_input(hitherto, write, monkeypat
     assert "--timezone" in hitherto("ingest", folder, "--timezone", "../Mars").err
     assert "--column" in hitherto("ingest", folder, "--column", "colour=red").err
     assert "--encoding" in hitherto("ingest", folder, "--encoding", "rot13").err
+
+
+def test_a_parked_episode_does_not_stop_a_load_that_is_larger_than_the_backlog(tmp_path, write, monkeypatch):
+    monkeypatch.setattr(storing, "LARGEST_BATCH", 2)
+    extractor = TableExtractor()
+    extractor.before = lambda batch: 1 / all(episode.content != "row 0" for episode in batch)
+    entries, _ = read_files(
+        [str(write("a.csv", "text\n" + "".join(f"row {n}\n" for n in range(8))))], Options()
+    )
+    with Memory(tmp_path / "data", embedder=WordEmbedder(), extractor=extractor, max_backlog=2) as memory:
+        monkeypatch.setattr(memory._parts.crew, "start", lambda: None)  # so that the backlog fills
+        assert storing.store_entries(memory.graph("g"), entries) == 8
+        assert memory.graph("g").status().failed == 1

@@ -97,6 +97,8 @@ def test_options_settle_what_a_file_cannot(said):
             "line 3: .*--date-order dmy for 3 April 2025, or --date-order mdy",
         ),
         ("a.jsonl", '\n{"at": "03/04/2025", "content": "hi"}', "line 2: .*--date-order"),
+        ("a.csv", "at,text\n03 04 2025,hi", "line 2: .*--date-order dmy"),
+        ("a.csv", "at,text\n3/4-2025 09:30,hi", "line 2: .*--date-order dmy"),
         ("a.csv", "order,shipped\n7,03/04/2025", "line 2: .*--date-order"),
         ("a.csv", "at,text\n25/04/2025,a\n04/26/2025,b", "line 3: .*different orders"),
         ("a.csv", "at,text\n13/01/25,a", "--date-order ymd"),
@@ -139,3 +141,16 @@ def test_options_settle_what_a_file_cannot(said):
 def test_what_cannot_be_read_for_sure_is_refused(read, name, content, message):
     with pytest.raises(InvalidInput, match=f"{name}.*{message}"):
         read(name, content)
+
+
+def test_a_name_is_not_taken_for_a_missing_value(read):
+    names = ["Nan", "Na", "NaN", "NULL", "n/a"]
+    rows = read("a.csv", "speaker,text\n" + "".join(f"{name},hi\n" for name in names))
+    assert [row.speaker for row in rows] == ["Nan", "Na", None, None, None]
+
+
+def test_a_time_keeps_the_zone_that_says_which_day_it_was(read):
+    (unix,) = read("a.csv", "at,text\n1749478800,hi", zone=ZoneInfo("Australia/Brisbane"))
+    assert unix.at.isoformat() == "2025-06-10T00:20:00+10:00"
+    (record,) = read("a.csv", "order,date\n7,2025-06-10T00:00:00+10:00")
+    assert record.at.isoformat() == "2025-06-10T00:00:00+10:00"
