@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from hitherto.graph.records import Chunk
 from hitherto.graph.store import Reader
-from hitherto.retrieval.index import Columns, Index, ageing
-from hitherto.retrieval.table import DAY, TEXT, Array, Mask, keys, times
+from hitherto.retrieval.centred_index import CentredIndex
+from hitherto.retrieval.index import Columns, ageing
+from hitherto.retrieval.table import DAY, TEXT, Array, keys, times
 from hitherto.retrieval.traits import traits
 from hitherto.retrieval.words import Terms, stop_words, words
 
@@ -29,7 +30,7 @@ class Layout:
     sitting: Array  # numbers the stretches of a thread between long pauses
 
 
-class ChunkIndex(Index):
+class ChunkIndex(CentredIndex):
     kind = Chunk
     vector_scope = "chunk"
     fields = (
@@ -50,7 +51,6 @@ class ChunkIndex(Index):
         super().__init__()
         self.speakers: dict[int, set[int]] = defaultdict(set)  # by a term of their name
         self._layout: Layout | None = None
-        self._sum: Array = np.zeros(1, np.int64)  # of every row's vector
 
     @property
     def nbytes(self) -> int:
@@ -61,20 +61,6 @@ class ChunkIndex(Index):
         if self._layout is None:
             self._layout = self._lay_out()
         return self._layout
-
-    def _common(self, rows: Mask) -> Array | None:
-        """One person's chat has a manner and a few names, which say nothing of what a turn is about."""
-        # Whole numbers, so that the sum does not depend on the order in which rows came and went.
-        direction: Array = self._sum - self._summed(~rows & (self["scale"] > 0))
-        return direction
-
-    def _summed(self, rows: Array) -> Array:
-        total: Array = self["vector"][rows].sum(axis=0, dtype=np.int64)
-        return total
-
-    def _set_vectors(self, rows: Array, vectors: Array) -> None:
-        self._sum = self._sum + vectors.sum(axis=0, dtype=np.int64) - self._summed(rows)
-        super()._set_vectors(rows, vectors)
 
     def _remove(self, ids: Collection[str]) -> None:
         super()._remove(ids)

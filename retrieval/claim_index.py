@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from hitherto.graph.records import Claim, Fact
 from hitherto.graph.store import Reader
-from hitherto.retrieval.index import Columns, Index, Touched, ageing, only, read_columns
+from hitherto.retrieval.centred_index import CentredIndex
+from hitherto.retrieval.index import Columns, Touched, ageing, only, read_columns
 from hitherto.retrieval.table import NEVER, TEXT, Array, Mask, among, join, keys, times
 from hitherto.retrieval.words import Terms
 
@@ -25,7 +26,7 @@ _FACT_TIMES = {
 }
 
 
-class ClaimIndex(Index):
+class ClaimIndex(CentredIndex):
     kind = Claim
     vector_scope = "claim"
     where: ClassVar[Mapping[str, Any]] = {"ends": False}
