@@ -1,6 +1,7 @@
 """What an imported record must satisfy beyond its types, so that the graph can be read afterwards."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -15,6 +16,8 @@ from hitherto.graph.rows import columns
 from hitherto.ingest.derived.chores import Tally
 from hitherto.ingest.ontology import Ontology
 from hitherto.validation import ID_PATTERN, ID_RULE
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 # Nearer to the ends of the calendar, a time cannot be shown in every zone.
 _EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC)
@@ -69,8 +72,3 @@ def _check_shape(name: str, shape: Any, value: dict[str, Any], closed: bool = Fa
     adapter(shape).validate_python(value)
     if closed and (unknown := value.keys() - shape.__dataclass_fields__.keys()):
         raise ValueError(f"{name}: {min(unknown)[:200]!r} is not known")
-
-
-@cache
-def adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)

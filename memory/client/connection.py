@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from hitherto.validation import ID_PATTERN, parse
 
 T = TypeVar("T")
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _CONNECT_SECONDS = 10
 _BY_CODE = {"configuration": errors.ConfigurationError, "extraction_failed": errors.ExtractionFailed}
 _BY_STATUS = {
@@ -135,8 +136,3 @@ def _checked(url: str) -> httpx.URL:
             "the URL must look like http://localhost:8420, with no password in it"
         )
     return parsed
-
-
-@cache
-def _adapter(reply: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(reply)

@@ -17,14 +17,14 @@ commands = typer.Typer()
 def retry(graph: AnyGraph = None, data: Data = None, url: Url = None) -> None:
     """Read the episodes that failed or are still waiting."""
     with open_memory(data, url) as memory:
-        _read_again(memory, graph, lambda one: one.retry(wait=False))
+        _read_again(memory, graph, "failed episode", lambda one: one.retry(wait=False))
 
 
 @commands.command()
 def reextract(graph: AnyGraph = None, data: Data = None, url: Url = None) -> None:
     """Run stored episodes through the current extractor. Safe to stop and run again."""
     with open_memory(data, url) as memory:
-        _read_again(memory, graph, lambda one: one.reextract(wait=False))
+        _read_again(memory, graph, "episode", lambda one: one.reextract(wait=False))
 
 
 @commands.command()
@@ -35,14 +35,14 @@ def reembed(data: Data = None) -> None:
     print(f"Moved {counted(moved, 'graph')}.")
 
 
-def _read_again(memory: Memory, only: str | None, queue: Callable[[Graph], int]) -> None:
+def _read_again(memory: Memory, only: str | None, noun: str, queue: Callable[[Graph], int]) -> None:
     """An episode that fails in one graph does not keep the next graph from its turn."""
     failed = False
     for graph in map(memory.graph, [only] if only else memory.graphs()):
         count = queue(graph)
         try:
             wait_with_bar(graph)
-            print(f"{graph.name}: {counted(count, 'episode')} read again; none is waiting.")
+            print(f"{graph.name}: {counted(count, noun)} queued; none is waiting.")
         except ExtractionFailed as error:
             print_notes([f"{graph.name}: {error}"])
             failed = True

@@ -7,7 +7,8 @@ import pytest
 
 from hitherto import Conflict, InvalidInput, Memory, Unavailable
 from support.fakes import TableExtractor, WordEmbedder
-from support.graphs import say
+from support.graphs import exported, say
+from support.stories import story
 
 AWKWARD = 'Line\u2028two\x85, "quoted" 岑小满 🙂\r\n'
 
@@ -35,6 +36,15 @@ def test_a_graph_comes_back_whole_with_no_model_call(replica, lines):
     assert sorted(graph.export()) == sorted(lines)
     assert "York" in graph.search("Where does Mia live?").hits[0].text
     assert "Leeds" in graph.search("Where does Mia live?", as_of="2024-06-01").hits[0].text
+
+
+def test_every_kind_of_summary_comes_back(memory, graph):
+    graph.add_episodes(story())
+    graph.consolidate()
+    graph.wait()
+    assert len({digest["kind"] for digest in exported(graph, "digest")}) >= 6
+    memory.graph("copy").restore(graph.export())
+    assert exported(memory.graph("copy"))[1:] == exported(graph)[1:]
 
 
 def test_an_imported_graph_goes_on_as_the_original_would(replica, lines):
