@@ -19,6 +19,7 @@ _LONGEST = 400
 _CONDITION = re.compile(r"\b(?:when(?:ever)?|if|every time|each time|any ?time|before) (?=\w)([^,;]+)", re.I)
 _CLAUSE = re.compile(r"[,;:–—] ?| - ")
 _NAME_WORDS = 5
+_END = 2000  # characters
 
 
 def as_procedure(draft: Draft, episode: Episode) -> Draft:
@@ -37,10 +38,17 @@ def read_instructions(episodes: Sequence[Episode], view: GraphView) -> list[Draf
     drafts: list[Draft] = []
     for episode in told:
         if not cue("pretence").search(episode.content) and not _is_to_a_person(episode, view):
-            for sentence in sentences(episode.content):
+            for sentence in sentences(_ends_of(episode.content)):
                 if not sentence.quoted and len(sentence.text) <= _LONGEST:
                     drafts += _read(" ".join(sentence.text.split()), sentence.text, episode, view)
     return drafts
+
+
+def _ends_of(text: str) -> str:
+    """The middle of a very long message is something pasted, and its orders are not the user's."""
+    if len(text) <= 2 * _END:
+        return text
+    return "\n\n".join([text[:_END].rpartition(".")[0] + ".", text[-_END:].partition(". ")[2]])
 
 
 def _is_to_a_person(episode: Episode, view: GraphView) -> bool:

@@ -64,6 +64,7 @@ class Desk:
     ) -> Digest:
         """`key` tells it from others of its kind, and is its subject unless another is given."""
         fields: dict[str, Any] = {"subject": key, "began": min(times), "at": max(times)} | more
+        fields["worded"] = len(sentences) < 2  # a model could do nothing for it
         blank = Digest(id=digest_id(kind, key), kind=kind, sentences=(), recorded_at=self.now, **fields)
         return with_sentences(blank, sentences)
 
