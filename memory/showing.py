@@ -35,7 +35,7 @@ def _show(digest: Digest, sentences: list[digests.Sentence], episodes: list[list
     named = (id for sentence in sentences for id in sentence.entities)
     return Summary(
         id=digest.id,
-        kind=digest.kind,  # type: ignore[arg-type]  # incidents are only ever shown as evidence
+        kind=digest.kind,
         title=digests.title_of(sentences),
         text=digests.body_of(sentences),
         sentences=[
