@@ -1,0 +1,193 @@
+"""Episodes, nodes, edges, observations and summaries: lists by graph, and one by its UUID alone."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from hitherto import Memory
+from hitherto.errors import InvalidInput
+from hitherto.serve.http.context import ReadMemory, WriteMemory
+from hitherto.serve.zep import edges, episodes, graphs, nodes, stating, summaries
+from hitherto.serve.zep.filters import EVERY, OF_ENDS, ZepFilters, checked
+from hitherto.serve.zep.graphs import ZepGraph, holding
+from hitherto.serve.zep.paging import Cursor, Listing, Order, Page
+from hitherto.serve.zep.v2 import shapes
+from hitherto.serve.zep.view import viewing
+from hitherto.serve.zep.wire import Json, Short, Shorts, make_router, present, refuse, reply
+from hitherto.validation import Input, Time, parse
+
+router = make_router("v2")
+
+Owner = Literal["user", "graph"]
+_MOST = 1000
+
+
+class Portion(Input):
+    limit: Annotated[int, Field(ge=1, le=_MOST)] | None = None
+    cursor: Cursor | None = Field(None, description="From the header Zep-Next-Cursor.")
+    direction: Order | None = None
+    order_by: Literal["uuid", "created_at"] | None = None
+
+    def take(self, listing: Listing, scope: str) -> Response:
+        page = listing.page(Page(page_size=self.limit or _MOST, cursor=self.cursor), self.direction or "desc")
+        headers = present(**{"Zep-Next-Cursor": page.get("next_cursor")})
+        return reply(list(map(shapes.SCOPES[scope], page["items"])), headers=headers)
+
+
+class FilteredPortion(Portion):
+    filters: shapes.SearchFilters | None = None
+    uuid_cursor: Short | None = Field(None, description="The last UUID of the page before.")
+
+    def take(self, listing: Listing, scope: str) -> Response:
+        if not self.uuid_cursor or self.cursor:
+            return super().take(listing, scope)
+        if self.order_by == "created_at":
+            raise InvalidInput("uuid_cursor: goes only with the order by uuid; use cursor")
+        return super().take(listing.beyond(self.uuid_cursor.lower(), self.direction or "desc"), scope)
+
+
+class EpisodePortion(Portion):
+    mentioned_node_uuids: Shorts | None = None
+    episode_metadata_filters: shapes.MetadataTests | None = None
+
+
+class DatedEdgeChange(stating.EdgeChange):
+    valid_at: Time | None = None
+    invalid_at: Time | None = None
+    name: Short | None = Field(None, description="Not supported.")
+    expired_at: Time | None = Field(None, description="Not supported.")
+
+
+@router.post("/graph/edge/{owner}/{id}")
+def list_edges(memory: ReadMemory, owner: Owner, id: str, body: FilteredPortion) -> Response:
+    filters = checked(shapes.modern_filters(body.filters), *EVERY)
+    with viewing(_graph(memory, owner, id)) as view:
+        return body.take(edges.listing(view, filters, body.order_by or "uuid"), "edges")
+
+
+@router.post("/graph/node/user/{id}")
+def list_user_nodes(memory: ReadMemory, id: str, body: FilteredPortion) -> Response:
+    return _list_nodes(_graph(memory, "user", id), body)
+
+
+@router.post("/graph/node/graph/{id}")
+def list_graph_nodes(memory: ReadMemory, id: str, body: FilteredPortion) -> Response:
+    return _list_nodes(_graph(memory, "graph", id), body)
+
+
+@router.post("/graph/observation/{owner}/{id}")
+def list_observations(memory: ReadMemory, owner: Owner, id: str, body: FilteredPortion) -> Response:
+    with viewing(_graph(memory, owner, id)) as view:
+        listing = summaries.observation_listing(
+            view, shapes.modern_filters(body.filters), body.order_by or "uuid"
+        )
+        return body.take(listing, "observations")
+
+
+@router.post("/graph/thread-summary/{owner}/{id}")
+def list_thread_summaries(memory: ReadMemory, owner: Owner, id: str, body: FilteredPortion) -> Response:
+    with viewing(_graph(memory, owner, id)) as view:
+        listing = summaries.thread_listing(view, shapes.modern_filters(body.filters), body.order_by or "uuid")
+        return body.take(listing, "thread_summaries")
+
+
+@router.get("/graph/episodes/{uuid}/mentions")
+def list_mentions(memory: ReadMemory, uuid: str) -> Json:
+    with viewing(holding(memory, uuid)) as view:
+        episodes.find(view, uuid)
+        facts = edges.select(view, ZepFilters(episode_uuids=[uuid]))
+        ends = list(dict.fromkeys(id for fact in facts for id in (fact.subject_id, edges.target_of(fact))))
+        found = {"edges": edges.show(view, facts), "nodes": nodes.show(view, ends)}
+    return {name: list(map(shapes.edge_or_node, shown)) for name, shown in found.items()}
+
+
+@router.get("/graph/episodes/{owner}/{id}")
+def last_episodes(
+    memory: ReadMemory, owner: Owner, id: str, lastn: Annotated[int, Query(ge=1, le=_MOST)] = _MOST
+) -> Json:
+    with viewing(_graph(memory, owner, id)) as view:
+        return {"episodes": list(map(shapes.episode, episodes.listing(view).last(lastn)[0]))}
+
+
+@router.post("/graph/episodes/{owner}/{id}")
+def list_episodes(memory: ReadMemory, owner: Owner, id: str, body: EpisodePortion) -> Response:
+    metadata = body.episode_metadata_filters and body.episode_metadata_filters.modern()
+    filters = parse(
+        ZepFilters, {"mentioned_node_uuids": body.mentioned_node_uuids, "metadata_filters": metadata}
+    )
+    with viewing(_graph(memory, owner, id)) as view:
+        listing = episodes.listing(view, body.order_by or "created_at", id=episodes.select(view, filters))
+        return body.take(listing, "episodes")
+
+
+@router.get("/graph/episodes/{uuid}")
+def get_episode(memory: ReadMemory, uuid: str) -> Json:
+    return shapes.episode(episodes.get(holding(memory, uuid), uuid))
+
+
+@router.patch("/graph/episodes/{uuid}")
+def update_episode(memory: WriteMemory, uuid: str, body: episodes.MetadataChange) -> Json:
+    return shapes.episode(episodes.update(holding(memory, uuid), uuid, body))
+
+
+@router.delete("/graph/episodes/{uuid}")
+def delete_episode(memory: WriteMemory, uuid: str) -> Json:
+    episodes.delete(holding(memory, uuid), uuid)
+    return shapes.DONE
+
+
+@router.get("/graph/edge/{uuid}")
+def get_edge(memory: ReadMemory, uuid: str) -> Json:
+    return shapes.edge_or_node(edges.get(holding(memory, uuid), uuid))
+
+
+@router.patch("/graph/edge/{uuid}")
+def update_edge(memory: WriteMemory, uuid: str, body: DatedEdgeChange) -> Json:
+    refuse(name=body.name, expired_at=body.expired_at)
+    times = present(valid_from=body.valid_at, valid_to=body.invalid_at)
+    return shapes.edge_or_node(stating.update_edge(holding(memory, uuid), uuid, body, **times))
+
+
+@router.delete("/graph/edge/{uuid}")
+def delete_edge(memory: WriteMemory, uuid: str) -> Json:
+    stating.delete_edge(holding(memory, uuid), uuid)
+    return shapes.DONE
+
+
+@router.get("/graph/node/{uuid}")
+def get_node(memory: ReadMemory, uuid: str) -> Json:
+    return shapes.edge_or_node(nodes.get(holding(memory, uuid), uuid))
+
+
+@router.patch("/graph/node/{uuid}")
+def update_node(memory: WriteMemory, uuid: str, body: stating.NodeChange) -> Json:
+    return shapes.edge_or_node(stating.update_node(holding(memory, uuid), uuid, body))
+
+
+@router.delete("/graph/node/{uuid}")
+def delete_node(memory: WriteMemory, uuid: str) -> Json:
+    stating.delete_node(holding(memory, uuid), uuid)
+    return shapes.DONE
+
+
+@router.get("/graph/node/{uuid}/entity-edges")
+def list_node_edges(memory: ReadMemory, uuid: str) -> list[Json]:
+    with viewing(holding(memory, uuid)) as view:
+        facts = edges.select(view, ZepFilters(), edges.touching(view, [nodes.known(view, uuid)]))
+        return list(map(shapes.edge_or_node, edges.show(view, facts)))
+
+
+@router.get("/graph/observation/{uuid}")
+def get_observation(memory: ReadMemory, uuid: str) -> Json:
+    return shapes.observation(summaries.observation(holding(memory, uuid), uuid))
+
+
+def _graph(memory: Memory, owner: Owner, id: str) -> ZepGraph:
+    return graphs.by_id(memory, id, "user" if owner == "user" else "standard")
+
+
+def _list_nodes(zep: ZepGraph, body: FilteredPortion) -> Response:
+    filters = checked(shapes.modern_filters(body.filters), *set(EVERY) - set(OF_ENDS))
+    with viewing(zep) as view:
+        return body.take(nodes.listing(view, filters, body.order_by or "uuid"), "nodes")

@@ -1,0 +1,111 @@
+"""Threads and messages."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import Field
+
+from hitherto.serve.http.context import ReadMemory, WriteMemory
+from hitherto.serve.zep import episodes, graphs, summaries, tasks, templates, threads
+from hitherto.serve.zep.graphs import Name
+from hitherto.serve.zep.paging import Listing
+from hitherto.serve.zep.v2 import shapes
+from hitherto.serve.zep.view import viewing
+from hitherto.serve.zep.wire import Json, make_router, narrowed, present
+from hitherto.validation import Input, Time
+
+router = make_router("v2")
+
+
+class NamedThread(Input):
+    thread_id: Name
+    user_id: Name
+
+
+class DatedMessage(threads.Said):
+    created_at: Time | None = None
+
+
+class DatedMessages(threads.MessageOptions):
+    messages: list[DatedMessage] = Field(min_length=1, max_length=tasks.MOST_EPISODES)
+
+
+class NumberedThreads(Input):
+    page_number: int = Field(1, ge=1)
+    page_size: int = Field(50, ge=1, le=1000)
+    order_by: Literal["created_at", "updated_at", "user_id", "thread_id"] = "created_at"
+    asc: bool = False
+
+
+class Stretch(Input):
+    limit: int = Field(1000, ge=1, le=1000)
+    cursor: int = Field(0, ge=0, description="How many to skip.")
+    lastn: Annotated[int, Field(ge=1, le=1000)] | None = Field(None, description="Overrides the other two.")
+
+
+@router.post("/threads/{id}/messages")
+@router.post("/threads/{id}/messages-batch")
+def add_messages(memory: WriteMemory, id: str, body: DatedMessages) -> Json:
+    messages = [narrowed(said, threads.Message, reference_time=said.created_at) for said in body.messages]
+    added = threads.by_name(memory, id).add(messages, body, None)
+    uuids = [message["uuid"] for message in added["messages"]]
+    return present(message_uuids=uuids, task_id=added["task"]["uuid"], context=added.get("context"))
+
+
+@router.get("/threads/{id}/context")
+def thread_context(memory: ReadMemory, id: str, template_id: str | None = None) -> Json:
+    template = templates.stored_name(memory, template_id and templates.named(memory, template_id)["uuid"])
+    return {"context": threads.by_name(memory, id).thread.context(template=template).text}
+
+
+@router.post("/threads", status_code=201)
+def create_thread(memory: WriteMemory, body: NamedThread) -> Json:
+    user = graphs.by_id(memory, body.user_id, "user")
+    return shapes.thread(threads.create_named(user, body.thread_id).show())
+
+
+@router.get("/threads")
+def list_threads(memory: ReadMemory, page: Annotated[NumberedThreads, Query()]) -> Json:
+    listing, skip = (
+        Listing.of(threads.listing(memory, None, page.order_by)),
+        (page.page_number - 1) * page.page_size,
+    )
+    found, total = listing.stretch(skip, page.page_size, "asc" if page.asc else "desc")
+    return {"threads": list(map(shapes.thread, found)), "response_count": len(found), "total_count": total}
+
+
+@router.delete("/threads/{id}")
+def delete_thread(memory: WriteMemory, id: str) -> Json:
+    threads.by_name(memory, id).delete()
+    return shapes.DONE
+
+
+@router.get("/threads/{id}/messages")
+def list_messages(memory: ReadMemory, id: str, asked: Annotated[Stretch, Query()]) -> Json:
+    thread = threads.by_name(memory, id)
+    with viewing(thread.zep) as view:
+        listing = episodes.listing(view, thread=thread.id)
+        found, total = (
+            listing.last(asked.lastn) if asked.lastn else listing.stretch(asked.cursor, asked.limit, "asc")
+        )
+    messages = [shapes.message(episodes.as_message(episode)) for episode in found]
+    return {"messages": messages, "row_count": len(found), "total_count": total, "user_id": thread.zep.id}
+
+
+@router.get("/threads/{id}/episodes")
+def list_thread_episodes(memory: ReadMemory, id: str) -> Json:
+    thread = threads.by_name(memory, id)
+    with viewing(thread.zep) as view:
+        found = episodes.listing(view, thread=thread.id).every()
+    return {"episodes": list(map(shapes.episode, found))}
+
+
+@router.get("/threads/{id}/summary")
+def thread_summary(memory: ReadMemory, id: str) -> Json:
+    thread = threads.by_name(memory, id)
+    return summaries.of_thread(thread.zep, thread.id)
+
+
+@router.patch("/messages/{uuid}")
+def update_message(memory: WriteMemory, uuid: str, body: episodes.MetadataChange) -> Json:
+    return shapes.message(episodes.as_message(episodes.update(graphs.holding(memory, uuid), uuid, body)))

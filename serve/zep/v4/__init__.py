@@ -1,0 +1,1 @@
+"""The routes of Zep's 4.x SDKs, which address everything by UUID."""

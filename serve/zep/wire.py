@@ -1,0 +1,112 @@
+"""How requests are read, and how replies and errors are written."""
+
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+from hitherto import errors
+from hitherto.audit import request_id
+from hitherto.graph.text import clean
+from hitherto.validation import M, describe, parse
+
+Json = dict[str, Any]
+Short = Annotated[str, Field(max_length=500)]
+Shorts = Annotated[list[Short], Field(max_length=256)]
+IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key")]
+
+# The SDKs send a request again after a 409 or a 5xx, which would not help with a wrong setting.
+_KINDS = {
+    errors.InvalidInput: (400, "invalid_request"),
+    errors.ConfigurationError: (400, "configuration"),
+    errors.Forbidden: (403, "permission_denied"),
+    errors.NotFound: (404, "not_found"),
+    errors.Conflict: (409, "conflict"),
+    errors.Overloaded: (429, "rate_limited"),
+    errors.ExtractionFailed: (502, "extraction_failed"),
+    errors.Unavailable: (503, "unavailable"),
+}
+
+
+class Refusal(errors.HithertoError):
+    """An error with a code of its own."""
+
+    def __init__(self, message: str, code: str = "not_supported", status: int = 400, **details: str) -> None:
+        super().__init__(message)
+        self.code, self.status, self.details = code, status, details
+
+
+def refuse(**options: Any) -> None:
+    """Refuse whichever of these options is turned on."""
+    for name, value in options.items():
+        if value:
+            raise Refusal(f"{name}: is not supported by Hitherto")
+
+
+def present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def narrowed(body: BaseModel, model: type[M], **more: Any) -> M:
+    """The fields of a request that another model has too."""
+    kept = {name: getattr(body, name) for name in body.model_fields_set & model.model_fields.keys()}
+    return parse(model, kept | more)
+
+
+def reply(body: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(to_json(body), status, headers, media_type="application/json")
+
+
+def make_router(version: str) -> APIRouter:
+    return APIRouter(prefix=f"/api/{version}", tags=[f"Zep {version}"], route_class=_Route)
+
+
+class _Route(APIRoute):
+    """Writes a reply on the thread that made it, and an error in the shape of its version."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        @wraps(endpoint)
+        def answer(**arguments: Any) -> Response:
+            body = endpoint(**arguments)
+            return body if isinstance(body, Response) else reply(body, options.get("status_code") or 200)
+
+        super().__init__(path, answer, **{**options, "response_model": None})
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except RequestValidationError as error:
+                return self._refused(_invalid(error))
+            except Refusal as error:
+                return self._refused(error)
+            except tuple(_KINDS) as error:
+                status, code = next(_KINDS[kind] for kind in type(error).__mro__ if kind in _KINDS)
+                return self._refused(Refusal(str(error), code, status))
+
+        return guarded
+
+    def _refused(self, error: Refusal) -> Response:
+        body = present(
+            code=error.code,
+            message=clean(str(error)),
+            details=error.details or None,
+            request_id=request_id.get(),
+        )
+        headers = {"Retry-After": "5"} if error.status in (429, 503) else None
+        return reply(body if self.path.startswith("/api/v2") else {"error": body}, error.status, headers)
+
+
+def _invalid(error: RequestValidationError) -> Refusal:
+    problems = [{**problem, "loc": problem["loc"][1:] or ["body"]} for problem in error.errors()]
+    if problems[0]["type"] == "json_invalid" or isinstance(problems[0].get("input"), bytes):
+        return Refusal("body: send JSON, with the header Content-Type: application/json", "invalid_request")
+    unknown = problems[0]["type"] == "extra_forbidden" and str(problems[0]["loc"][0]).endswith("filters")
+    return Refusal(describe(problems), "unsupported_filter" if unknown else "invalid_request")
