@@ -29,6 +29,7 @@ def build(args: dict[str, Any]) -> Any:
     return _query(arguments.query, settings).bind(
         arguments,
         _host("Embedder", EmbedderHost, arguments.embedder, settings, specs),
+        bulk_embedder,
         _host("Reranker", RerankerHost, arguments.reranker, settings, reranker),
         _ingest(arguments.ingest, settings).bind(arguments, bulk_embedder),
     )

@@ -43,7 +43,7 @@ class Pool(Scale):
 
 
 class QueryPool(Pool):
-    max_ongoing: int = Field(32, ge=1, description="Requests that one replica works on at once.")
+    max_ongoing: int = Field(128, ge=1, description="Requests that one replica works on at once.")
     max_queued: int = Field(
         256, ge=1, description="Requests that wait at each proxy before the rest get 429."
     )

@@ -3,6 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Protocol, runtime_checkable
 
@@ -17,6 +18,7 @@ from hitherto.models.protocols import Embedder, Floats
 from hitherto.models.spec import Spec, parse
 from hitherto.models.torch_embedder import TorchEmbedder
 from hitherto.models.torch_reranker import TorchReranker
+from hitherto.serve.ray.starting import patiently
 from hitherto.settings import Settings
 
 Call = tuple[str, list[str]]  # the embedder's name or the query, and the texts
@@ -72,7 +74,7 @@ class EmbedderHost(_Host):
         super().__init__(batch)
         self._embedders = {vector_name(spec): _without_prefix(spec) for spec in reversed(specs)}
         for embedder in self._embedders.values():
-            embedder.embed(["ready"])
+            patiently(partial(embedder.embed, ["ready"]))
 
     async def run(self, head: str, texts: list[str]) -> Floats:
         if head not in self._embedders:  # checked here, since an error in a batch fails all its callers
@@ -91,7 +93,7 @@ class RerankerHost(_Host):
     def __init__(self, spec: Spec, batch: int) -> None:
         super().__init__(batch)
         self._reranker = OnnxReranker(spec) if spec.backend == "onnx" else TorchReranker(spec)
-        self._reranker.score("ready", ["ready"])
+        patiently(partial(self._reranker.score, "ready", ["ready"]))
 
     def answer(self, calls: list[Call]) -> list[Floats]:
         if not isinstance(self._reranker, _PairScorer):  # an int8 model scores each pair alone anyway
@@ -100,9 +102,12 @@ class RerankerHost(_Host):
         return _split(self._reranker.score_pairs(pairs), [texts for _, texts in calls])
 
 
+def local_embedder(spec: Spec) -> Embedder:
+    return OnnxEmbedder(spec) if spec.backend == "onnx" else TorchEmbedder(spec)
+
+
 def _without_prefix(spec: Spec) -> Embedder:
-    plain = spec.model_copy(update={"document_prefix": ""})
-    return OnnxEmbedder(plain) if spec.backend == "onnx" else TorchEmbedder(plain)
+    return local_embedder(spec.model_copy(update={"document_prefix": ""}))
 
 
 def _split(rows: Floats, groups: Sequence[Sequence[str]]) -> list[Floats]:

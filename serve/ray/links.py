@@ -12,7 +12,7 @@ from ray.serve.exceptions import BackPressureError, RayServeException
 
 from hitherto.errors import HithertoError, Overloaded, Unavailable
 from hitherto.models.parts import BaseEmbedder
-from hitherto.models.protocols import Floats
+from hitherto.models.protocols import Embedder, Floats
 from hitherto.models.spec import Spec
 
 _FAILURES = (RayError, RayServeException, TimeoutError, ConnectionError)
@@ -66,6 +66,21 @@ class ServedEmbedder(BaseEmbedder):
     def _encode(self, texts: list[str]) -> Floats:
         starts = range(0, len(texts), _TEXTS_A_CALL)
         return np.concatenate([self._link(self.name, texts[n : n + _TEXTS_A_CALL]) for n in starts])
+
+
+class SplitEmbedder:
+    """One model in two places. A query replica also embeds texts to store, which must not delay queries."""
+
+    def __init__(self, queries: Embedder, documents: Embedder) -> None:
+        self.name = queries.name
+        self._queries = queries
+        self._documents = documents
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self._documents.embed(texts)
+
+    def embed_query(self, text: str) -> Floats:
+        return self._queries.embed_query(text)
 
 
 class ServedReranker:

@@ -16,9 +16,10 @@ from hitherto.errors import ConfigurationError
 from hitherto.settings import Settings
 
 _OBJECT_STORE_BYTES = 256 << 20  # Ray's default is a third of the machine, and little of ours goes through it
-_ON_A_BUSY_MACHINE = {
+_DEFAULTS = {
+    "RAY_DEDUP_LOGS": "0",  # or Ray folds the lines of different requests into one
     "RAY_worker_niceness": "0",  # Ray's 15 lets any other program starve the replicas
-    # With Serve's own few seconds, it would replace its proxy over and over.
+    # With Serve's own few seconds, a busy machine would replace its proxy over and over.
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "120",
     "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S": "60",
 }
@@ -50,7 +51,7 @@ def private_environment(settings: Settings) -> Iterator[None]:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps it on 127.0.0.1
         os.environ.pop("RAY_ADDRESS", None)
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        os.environ.update({name: value for name, value in _ON_A_BUSY_MACHINE.items() if name not in before})
+        os.environ.update({name: value for name, value in _DEFAULTS.items() if name not in before})
         try:
             yield
         finally:

@@ -98,9 +98,9 @@ def _run(ray: Any, tasks: Sequence[Mapping[str, str]], settings: Settings, actor
 def _cluster(settings: Settings, actors: int, gpus: float) -> Iterator[Any]:
     address = os.environ.get("RAY_ADDRESS", "").strip()
     if address in ("", "local"):
-        with private_ray(settings, actors + 1) as ray:
-            check_resources(ray.cluster_resources(), {"GPU": gpus * actors})
-            yield ray
+        with private_ray(settings, actors + 1) as own:
+            check_resources(own.cluster_resources(), {"GPU": gpus * actors})
+            yield own
     else:
         import ray
 

@@ -11,10 +11,11 @@ from hitherto.serve.http.app import create_app
 from hitherto.serve.logs import log_as_json
 from hitherto.serve.ray.affinity import Announcer
 from hitherto.serve.ray.arguments import Arguments, ModelPool
-from hitherto.serve.ray.hosts import hosted_embedders
-from hitherto.serve.ray.links import Link, ServedEmbedder, ServedReranker
+from hitherto.serve.ray.hosts import hosted_embedders, local_embedder
+from hitherto.serve.ray.links import Link, ServedEmbedder, ServedReranker, SplitEmbedder
 from hitherto.serve.ray.metrics import RayMetrics
 from hitherto.serve.ray.scaling import WANTED
+from hitherto.serve.ray.starting import patiently
 from hitherto.settings import read_settings
 
 # On a cold start the first searches should not be by keyword; in an outage a new replica must still start.
@@ -22,12 +23,14 @@ _MODEL_START_SECONDS = 90
 
 
 class Query:
-    """It does no ingestion: a request that waits polls the store."""
+    """It reads no episodes: a request that waits polls the store."""
 
-    async def __init__(self, arguments: Arguments, embedder: Any, reranker: Any, _ingest: Any) -> None:
+    async def __init__(  # type: ignore[misc]
+        self, arguments: Arguments, embedder: Any, bulk_embedder: Any, reranker: Any, _ingest: Any
+    ) -> None:
         """Serve deploys only what is bound to the ingress, which is all that `_ingest` is for."""
         # A link blocks, which Serve forbids on a replica's event loop.
-        self._memory = await asyncio.to_thread(_query_memory, arguments, embedder, reranker)
+        self._memory = await asyncio.to_thread(_query_memory, arguments, embedder, bulk_embedder, reranker)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         app = create_app(self._memory)
@@ -38,7 +41,7 @@ class Query:
 class Ingest:
     """It gets no requests: the store is the queue, and a lease keeps a graph to one worker."""
 
-    async def __init__(self, arguments: Arguments, embedder: Any) -> None:
+    async def __init__(self, arguments: Arguments, embedder: Any) -> None:  # type: ignore[misc]
         self._memory = await asyncio.to_thread(_ingest_memory, arguments, embedder)
         self._memory.start()
 
@@ -58,34 +61,39 @@ class Ingest:
             await asyncio.to_thread(self._memory.close)
 
 
-def _query_memory(arguments: Arguments, embedder: Any, reranker: Any) -> Memory:
-    given = arguments.overrides() | _embedders(arguments, arguments.embedder, embedder) | {"workers": 0}
-    if arguments.reranker and reranker is not None:
-        given["reranker"] = ServedReranker(_link("reranker", arguments.reranker, reranker))
-    return _open(given)
+def _query_memory(arguments: Arguments, embedder: Any, bulk_embedder: Any, reranker: Any) -> Memory:
+    queries = _link("embedder", arguments.embedder, embedder)
+    documents = _link("embedder", arguments.bulk_embedder, bulk_embedder)
+    ranking = _link("reranker", arguments.reranker, reranker)
+    given = arguments.overrides() | _embedders(arguments, queries, documents) | {"workers": 0}
+    return _open(given | ({"reranker": ServedReranker(ranking)} if ranking else {}), queries, ranking)
 
 
 def _ingest_memory(arguments: Arguments, embedder: Any) -> Memory:
-    return _open(arguments.overrides() | _embedders(arguments, arguments.bulk_embedder, embedder))
+    link = _link("embedder", arguments.bulk_embedder, embedder)
+    return _open(arguments.overrides() | _embedders(arguments, link, link), link)
 
 
-def _open(given: dict[str, Any]) -> Memory:
-    memory = Memory(**given)
+def _open(given: dict[str, Any], *needed: Link | None) -> Memory:
+    for link in filter(None, needed):
+        link.wait_until_up(_MODEL_START_SECONDS)
+    memory = patiently(lambda: Memory(**given))
     log_as_json(memory._parts.settings.log_level)
     meters.listeners.append(RayMetrics())
     memory.warm_up()
     return memory
 
 
-def _embedders(arguments: Arguments, pool: ModelPool | None, handle: Any) -> dict[str, Any]:
-    if pool is None or handle is None:
-        return {}
-    link = _link("embedder", pool, handle)
-    specs = hosted_embedders(read_settings(**arguments.overrides()))
-    return {setting: ServedEmbedder(spec, link) for setting, spec in specs.items()}
+def _embedders(arguments: Arguments, queries: Link | None, documents: Link | None) -> dict[str, Any]:
+    """By setting. Without a link, that part of the work is done in this process."""
+    embedders = {}
+    for setting, spec in hosted_embedders(read_settings(**arguments.overrides())).items():
+        local = local_embedder(spec)  # it loads only if it is used
+        embedders[setting] = SplitEmbedder(
+            *(ServedEmbedder(spec, link) if link else local for link in (queries, documents))
+        )
+    return embedders
 
 
-def _link(role: str, pool: ModelPool, handle: Any) -> Link:
-    link = Link(role, handle, pool.timeout_seconds)
-    link.wait_until_up(_MODEL_START_SECONDS)
-    return link
+def _link(role: str, pool: ModelPool | None, handle: Any) -> Link | None:
+    return None if pool is None or handle is None else Link(role, handle, pool.timeout_seconds)

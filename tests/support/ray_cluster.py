@@ -38,11 +38,11 @@ class Server:
     def replicas(self, deployment):
         return self._titled(rf"ray::ServeReplica:\w+:{deployment}\b")
 
-    @property
-    def ray_address(self):
+    def ray_address(self, service):
+        """Of `gcs_server` or `metrics_export`. Ray writes each one's port in the folder above its logs."""
         (gcs,) = self._titled(r"\S*/gcs_server ")
-        ports = [each.laddr.port for each in gcs.net_connections() if each.status == "LISTEN"]
-        return f"127.0.0.1:{ports[0]}"
+        logs = next(word for word in gcs.cmdline() if word.startswith("--log_dir=")).partition("=")[2]
+        return "127.0.0.1:" + next(Path(logs).parent.glob(f"{service}_port_*")).read_text()
 
     @contextmanager
     def frozen(self, deployment):

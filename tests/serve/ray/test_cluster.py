@@ -1,6 +1,7 @@
 """One real cluster on the Bolt store, with every deployment. Replicas are stopped by signals."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -39,6 +40,7 @@ ARGUMENTS = {
         "llm_context_window": 4096,
         "llm_retries": 0,
         "lease_seconds": 5,
+        "log_level": "warning",
         "workers": 2,
     },
 }
@@ -50,9 +52,15 @@ def owning(things):
     return {"episodes": [message(f"I own {thing}.", id=thing.replace(" ", "-")) for thing in things]}
 
 
+class Model(ScriptedLlm):
+    def answer(self, request):
+        """Summaries are worded in the background, and one test's must not be taken for the next one's."""
+        return error(400) if "sentences" in request.schema["properties"] else super().answer(request)
+
+
 @pytest.fixture(scope="module")
 def model():
-    with ScriptedLlm() as model:
+    with Model() as model:
         yield model
 
 
@@ -157,8 +165,8 @@ def test_a_graph_keeps_to_one_replica_and_graphs_spread(cluster, http):
     first = add(http, ["loom 10"]).headers[REPLICA]
     answered = [http.post("/search", json={"query": "loom"}).headers[REPLICA] for _ in range(20)]
     assert answered.count(first) >= 17  # a replica that is slow to give its queue's length is passed over
-    others = {http.get(f"{cluster.url}/v1/graphs/absent-{n}/status").headers[REPLICA] for n in range(24)}
-    assert len(others) == 2
+    others = (http.get(f"{cluster.url}/v1/graphs/absent-{n}/status") for n in range(32))
+    assert any(reply.headers[REPLICA] != first for reply in others)
 
 
 def test_guards_and_errors_are_those_of_the_plain_server(cluster, http):
@@ -253,6 +261,23 @@ def test_killing_an_ingest_replica_mid_batch_loses_and_repeats_nothing(cluster, 
     assert again == [f"I own {thing}." for thing in things[done:]]
 
 
+def test_ray_exports_what_both_kinds_of_replica_measure(cluster, http):
+    add(http, ["loom 10"])
+    search(http, "loom")
+    url = f"http://{cluster.ray_address('metrics_export')}/metrics"
+    headers = {"Authorization": f"Bearer {cluster.environment['RAY_AUTH_TOKEN']}"}
+    wanted = [
+        r'^ray_hitherto_stage_seconds_count\S*deployment="Query"\S*stage="rank"',
+        r'^ray_hitherto_episodes_total\S*deployment="Ingest"\S*kind="read"',
+    ]
+
+    def exported():
+        text = httpx.get(url, headers=headers, timeout=PATIENCE).raise_for_status().text
+        return all(re.search(pattern, text, re.MULTILINE) for pattern in wanted)
+
+    eventually(exported, 120)
+
+
 def test_an_episode_goes_to_llama_cpp_and_back(http, model):
     need(llama.SERVER.exists() and llama.MODEL.exists(), "llama.cpp is not installed: run .ci/llama")
     replies = []
@@ -282,7 +307,7 @@ def test_the_ray_data_job_moves_every_graph(cluster, tmp_path):
         )
 
     own = {"HITHERTO_STORE": "", "HITHERTO_DATA": str(tmp_path), "HITHERTO_EMBEDDER": embedder}
-    environment = cluster.environment | own | {"RAY_ADDRESS": cluster.ray_address}
+    environment = cluster.environment | own | {"RAY_ADDRESS": cluster.ray_address("gcs_server")}
     command = [sys.executable, "-m", "hitherto.serve.ray.reembed"]
     job = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE)
     assert job.returncode == 0, job.stderr

@@ -10,6 +10,7 @@ import pytest
 from hitherto import ConfigurationError
 from hitherto.errors import Overloaded, Unavailable
 from hitherto.models.spec import parse
+from hitherto.serve.ray.arguments import read_arguments
 from hitherto.serve.ray.scaling import WANTED, by_backlog
 from support.needs import need
 
@@ -95,6 +96,20 @@ def test_calls_share_a_batch_and_each_gets_its_own_rows(embedder, monkeypatch, b
     assert isinstance(refusal, Unavailable)
     for texts, got in zip(groups, rows, strict=True):
         np.testing.assert_allclose(got, embedder.embed(texts), atol=1e-5)
+
+
+def test_a_query_replica_sends_texts_to_store_to_the_bulk_embedder():
+    from hitherto.serve.ray.replicas import _embedders
+
+    calls = []
+
+    def link(name):
+        return lambda _, texts: calls.append((name, texts)) or np.ones((len(texts), 4), dtype=np.float32)
+
+    embedder = _embedders(read_arguments({}), link("queries"), link("bulk"))["embedder"]
+    embedder.embed_query("a question")
+    embedder.embed(["a summary"])
+    assert calls == [("queries", ["a question"]), ("bulk", ["a summary"])]
 
 
 class Handle:
