@@ -77,7 +77,9 @@ class _Walk:
         pairs = set(self._rows(_ENDS, _MOST_COUNTED))
         degrees = Counter(map(self.rules.entity, chain.from_iterable(pairs)))
         # A subject is always an entity; an object may be a plain value.
-        return max({self.rules.entity(subject) for subject, _ in pairs}, key=lambda id: (degrees[id], id))
+        entities = {self.rules.entity(subject) for subject, _ in pairs}
+        entities.update(self.reader.by_id(Entity, dict(degrees.most_common(100))))
+        return max(entities, key=lambda id: (degrees[id], id))
 
     def own_facts(self, centre: str) -> tuple[list[Fact], bool]:
         """The latest facts about the centre, and whether any were left out."""

@@ -2,7 +2,8 @@
 
 import cytoscape from "./vendor/cytoscape-3.35.1/cytoscape.esm.min.mjs";
 import { $, clip, count, fill, h, number } from "./dom.js";
-import { arrange, drawingStyle } from "./look.js";
+import { arrange } from "./layout.js";
+import { drawingStyle, widthOf } from "./look.js";
 import { selectEntity, selectFact, standing } from "./scene.js";
 import { moment, set, state, watch } from "./state.js";
 
@@ -22,16 +23,17 @@ const places = new Map(); // kept while "as known on" takes nodes away and bring
 function elementsOf({ entities, facts }) {
   const nodes = new Map();
   const edges = [];
-  for (const { id, name, facts: own } of entities.values()) {
-    nodes.set(id, { id, label: clip(name, 40), size: Math.min(12 + 5 * Math.sqrt(own.length), 38), kind: "entity" });
-  }
+  const add = (id, name, kind) => {
+    const label = clip(name, 26);
+    if (!nodes.has(id)) nodes.set(id, { id, label, kind, width: widthOf(label) });
+  };
+  for (const { id, name } of entities.values()) add(id, name, "entity");
   for (const fact of facts.values()) {
     // Two things with the same plain value, such as "2", are not connected by it.
     const target = entities.has(fact.object_id) ? fact.object_id : `${fact.subject_id} ${fact.object_id}`;
-    for (const [id, name] of [[fact.subject_id, fact.subject], [target, fact.object]]) {
-      if (!nodes.has(id)) nodes.set(id, { id, label: clip(name, 40), size: 11, kind: "value" });
-    }
-    edges.push({ id: fact.id, source: fact.subject_id, target, label: clip(fact.relation, 24) });
+    add(fact.subject_id, fact.subject, "value");
+    add(target, fact.object, "value");
+    edges.push({ id: fact.id, source: fact.subject_id, target, label: clip(fact.relation, 18) });
   }
   return [...nodes.values(), ...edges].map((data) => ({ data }));
 }
@@ -102,7 +104,7 @@ function whyEmpty({ scene, status, knownAt, mayWrite }) {
 }
 
 function fit() {
-  cy.fit(undefined, 34);
+  cy.fit(undefined, 26);
   if (cy.zoom() > CLOSEST_FIT) cy.zoom(CLOSEST_FIT).center();
 }
 

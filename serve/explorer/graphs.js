@@ -55,7 +55,7 @@ async function readStatus(graph) {
   if (!status) return void openGraph(null);
   if (JSON.stringify(status) === JSON.stringify(state.status)) return;
   const counts = (of) => String([of.episodes, of.pending, of.failed, of.facts, of.ended, of.entities, !of.summarising]);
-  const changed = state.status && counts(status) !== counts(state.status);
+  const changed = !state.status || counts(status) !== counts(state.status);
   set({ status, ...(changed && { changes: state.changes + 1 }) });
 }
 

@@ -34,7 +34,7 @@ let rescale = true;
 
 const load = latest(async () => {
   const { graph, centre, knownAt } = state;
-  if (!graph) return;
+  if (!state.status) return; // counts come first, so that no change can fall unseen between the two
   const scene = await read(graph, centre, knownAt);
   if (graph !== state.graph || centre !== state.centre) return;
   if (!scene) return set({ centre: null, entity: null });
@@ -62,7 +62,8 @@ function toScene(reply) {
   for (const fact of facts.values()) {
     for (const id of new Set([fact.subject_id, fact.object_id])) entities.get(id)?.facts.push(fact);
   }
-  const byFacts = [...entities.values()].sort((a, b) => b.facts.length - a.facts.length);
+  const weight = ({ id, facts: own }) => own.length + 0.5 * own.some((fact) => fact.subject_id === id);
+  const byFacts = [...entities.values()].sort((a, b) => weight(b) - weight(a));
   return { ...reply, now: toMoment(reply.now), entities, facts, byFacts, busiest: byFacts[0]?.id ?? null };
 }
 

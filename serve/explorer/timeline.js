@@ -7,12 +7,17 @@ import { span } from "./times.js";
 
 const NARROWEST = 0.012; // of the axis, so that a fact that held for no time can still be pressed
 
+let order = new Set();
+
+const inOrder = (a, b) => a.from - b.from || a.relation.localeCompare(b.relation) || (a.to ?? Infinity) - (b.to ?? Infinity);
+const rank = (row) => 2 * row.incoming - row.changed;
+
 /** A row for each relation, those that changed first. Facts that follow one another share a lane. */
 function rowsOf(entity) {
   const rows = new Map();
-  for (const fact of entity.facts.toSorted((a, b) => a.from - b.from || (a.to ?? Infinity) - (b.to ?? Infinity))) {
+  for (const fact of entity.facts.toSorted(inOrder)) {
     const incoming = fact.subject_id !== entity.id;
-    const key = `${incoming} ${fact.relation}`;
+    const key = `${entity.id} ${incoming} ${fact.relation}`;
     if (!rows.has(key)) rows.set(key, { relation: fact.relation, incoming, lanes: [], changed: false });
     const row = rows.get(key);
     const from = state.scale.position(fact.from);
@@ -22,7 +27,10 @@ function rowsOf(entity) {
     lane.push({ fact, from, to, text: incoming ? fact.subject : fact.object });
     row.changed ||= fact.to !== null;
   }
-  return [...rows.values()].sort((a, b) => a.incoming - b.incoming || b.changed - a.changed);
+  const keys = [...rows.keys()].sort((a, b) => rank(rows.get(a)) - rank(rows.get(b)));
+  // Rows keep their order while "as known on" moves.
+  order = new Set(state.knownAt === null ? keys : [...order, ...keys]);
+  return [...order].filter((key) => rows.has(key)).map((key) => rows.get(key));
 }
 
 function bar({ fact, from, to, text }) {

@@ -11,7 +11,7 @@ const EXAMPLE = [
   ["2024-03-20", "My manager is Tobias Renn. Tobias Renn works at Hallow Books."],
   ["2024-06-03", "I speak Portuguese, and I play the cello."],
   ["2024-09-16", "I moved to York last week."],
-  ["2025-01-20", "I work at Coldline Freight now. Coldline Freight is based in York."],
+  ["2025-01-20", "I work at Coldline Freight now."],
   ["2025-05-08", "I switched to the Pro plan on 28 April."],
 ].map(([at, content], index) => ({ id: `example-${index + 1}`, speaker: "Mia", at: `${at}T10:00:00Z`, content }));
 
