@@ -69,7 +69,11 @@ def _filled(tokens: list[Token], answer: list[Token]) -> list[str]:
     end = phrase_end(tokens, helper + 1)
     subject, tail = tokens[helper + 1 : end], [token for token in tokens[end:] if token.tag != "adverb"]
     asked = [token.word for token in tokens[:helper]]
-    if not subject or len(tail) > 4 or (asked[0] == "how" and asked[1:] not in (["old"], ["much"], ["many"])):
+    if (
+        not subject
+        or len(tail) > 4
+        or (asked[0] == "how" and asked[1:2] not in (["old"], ["much"], ["many"]))
+    ):
         return []
     predicate = _predicate(tokens[helper].word, subject, tail)
     if predicate[0] in {"do", "does"}:  # "What do you do?"
@@ -82,7 +86,8 @@ def _filled(tokens: list[Token], answer: list[Token]) -> list[str]:
         predicate.pop()
     # "Which plan are you on?" "Pro."
     kind = asked[1:2] if asked[1:2] in (["plan"], ["tier"], ["team"]) and len(answer) == 1 else []
-    return [spell(subject), *predicate, *(["the"] if kind else []), spell(answer), *kind]
+    told = ["the", spell(answer).title(), *kind] if kind else [spell(answer)]
+    return [spell(subject), *predicate, *told, *(asked[2:] if asked[0] == "how" else [])]
 
 
 def _confirmed(tokens: list[Token], answer: list[Token], opening: str) -> list[str]:

@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 
-from hitherto.ingest.builtin.cast import entity, label, value
+from hitherto.ingest.builtin.cast import label
 from hitherto.ingest.builtin.grammar.phrases import Phrase, is_companion, noun_phrases
 from hitherto.ingest.builtin.grammar.tokens import Token, spell
+from hitherto.ingest.builtin.holders import CHOSEN, attribute_of, is_name
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.builtin.triples import Scene, Triple, slot
-from hitherto.ingest.extractor import Name
-
-_CHOSEN = ("favourite ", "favorite ", "main ", "primary ", "only ", "preferred ")
 
 
 def contact(scene: Scene) -> list[Triple]:
     """An email address or a phone number tells its own relation."""
     clause = scene.clause
     found = [t.text for t in clause.rest if t.tag == "contact" and not t.text.startswith("http")]
-    if not found or not scene.cast.in_chat or clause.actor and (clause.actor.owner or clause.actor.name):
+    if not found or not scene.cast.in_chat or (clause.actor and (clause.actor.owner or clause.actor.name)):
         return []
     if not (
         clause.wording & {"me", "my", "i", "us", "new"} or scene.hints("instead") or scene.hints("to me")
@@ -39,17 +37,19 @@ def stated(scene: Scene) -> list[Triple]:
         return []
     if not right[0].preposition and right[0].noun and (right[0].definite or right[0].text == "home"):
         person = scene.cast.antecedent(left[0].pronoun)
-        if person and person.named and is_companion(right[0].head):
-            return _attribute(scene, right, Phrase((Token(person.name.text, tag="name"),)))
-        if _is_name(left[0]):
-            return _attribute(scene, right, left[0])
+        whose = right[0].owner is not None or "new" in clause.wording
+        if person and person.named and whose and is_companion(right[0].head):
+            return attribute_of(scene, right, Phrase((Token(person.name.text, tag="name"),)))
+        if is_name(left[0]):
+            return attribute_of(scene, right, left[0])
     if left[0].pronoun == "it" and scene.cast.thing and _is_news(scene, scene.cast.thing):
         return _told_after(scene, scene.cast.thing, right[0])
-    about_someone = is_companion(left[0].head) and (right[0].preposition or not _is_name(right[0]))
+    named = is_name(right[0]) or not clause.wording.isdisjoint({"called", "named"})
+    about_someone = is_companion(left[0].head) and (right[0].preposition or not named)
     if left[0].noun is None or about_someone or left[0].core[-1].tag == "number":
         return []
     given = _is_value(right[0]) and clause.rest.index(right[0].tokens[0]) <= 3 and clause.rest[0].tag != "to"
-    return _attribute(scene, left, right[0]) if given or _is_usual(scene, left[0], right[0]) else []
+    return attribute_of(scene, left, right[0]) if given or _is_usual(scene, left[0], right[0]) else []
 
 
 def announced(scene: Scene) -> list[Triple]:
@@ -77,7 +77,7 @@ def _told_after(scene: Scene, thing: Phrase, given: Phrase) -> list[Triple]:
         return []
     owned = thing if thing.owner else Phrase(thing.core)
     told = " ".join([given.preposition, spell(given.tokens)]).strip()
-    found = _attribute(scene, [owned], given)
+    found = attribute_of(scene, [owned], given)
     return [replace(t, text=t.text or f"{t.subject.text}'s {label(thing)} is {told}.") for t in found]
 
 
@@ -86,7 +86,8 @@ def _is_news(scene: Scene, thing: Phrase) -> bool:
 
 
 def _is_value(phrase: Phrase) -> bool:
-    return bool(phrase.name or phrase.number or phrase.core[-1].tag == "contact")
+    coined = len(phrase.tokens) == 1 and phrase.tokens[0].rare and phrase.noun is not None
+    return bool(phrase.name or phrase.number or coined or phrase.core[-1].tag == "contact")
 
 
 def _described(rest: list[Token]) -> list[Phrase]:
@@ -98,7 +99,7 @@ def _described(rest: list[Token]) -> list[Phrase]:
 def _is_usual(scene: Scene, attribute: Phrase, given: Phrase) -> bool:
     """Whether the attribute is so common that plain words will do for its value."""
     name = label(attribute).lower()
-    chosen = name.startswith(_CHOSEN) and attribute.head not in words("nouns", "plural by nature")
+    chosen = name.startswith(CHOSEN) and attribute.head not in words("nouns", "plural by nature")
     if attribute.head in words("nouns", "vague") - {"job"} or given.preposition not in {"", "by"}:
         return False
     direct = given.tokens[0] in scene.clause.rest[:2] and attribute.determiner != "the"
@@ -113,19 +114,23 @@ def listed(scene: Scene) -> list[Triple]:
     colon = clause.rest[len(phrases[0].tokens) :][:1]
     if spell(colon) != ":" or phrases[0].number or not (phrases[1].name or phrases[1].number):
         return []
+    if clause.rest[len(phrases[0].tokens) + 1].tag == "mark":
+        return []
     told = spell(clause.rest[len(phrases[0].tokens) + 1 :])
     text = f"The {phrases[0].text.lower()} of {scene.cast.topic.text} is {told}."
-    return [replace(triple, text=text) for triple in _attribute(scene, phrases[:1], phrases[1])]
+    return [replace(triple, text=text) for triple in attribute_of(scene, phrases[:1], phrases[1])]
 
 
 def changed(scene: Scene) -> list[Triple]:
     """ "I swapped my car for a Tessiko", "the rent went up to 900", "Ines took over as chair"."""
     clause = scene.clause
-    if clause.verb_is("replace") == "take over" or clause.verb and clause.verb.lemma in {"appoint", "elect"}:
+    if clause.verb_is("replace") == "take over" or (
+        clause.verb and clause.verb.lemma in {"appoint", "elect"}
+    ):
         role = clause.after("as") or next(iter(clause.phrases), None)
-        if role is None or role.noun is None or clause.actor is None or not _is_name(clause.actor):
+        if role is None or role.noun is None or clause.actor is None or not is_name(clause.actor):
             return []
-        return _attribute(scene, clause.phrases[clause.phrases.index(role) :], clause.actor)
+        return attribute_of(scene, clause.phrases[clause.phrases.index(role) :], clause.actor)
     new = new_value(scene)
     renamed = clause.verb is not None and clause.verb.lemma in {"change", "switch"}
     if not clause.verb_is("replace") or new is None or new.pronoun or not (_is_value(new) or renamed):
@@ -142,8 +147,8 @@ def changed(scene: Scene) -> list[Triple]:
         return []
     if clause.verb and clause.verb.lemma in {"move", "migrate", "port", "shift", "transfer"} and new.name:
         # What is moved is somewhere new, but is not itself something new.
-        return [] if known_relation(things[0].head)[1] == "many" else _attribute(scene, things, new)
-    return _attribute(scene, things, new)
+        return [] if known_relation(things[0].head)[1] == "many" else attribute_of(scene, things, new)
+    return attribute_of(scene, things, new)
 
 
 def measured(scene: Scene) -> list[Triple]:
@@ -157,7 +162,8 @@ def measured(scene: Scene) -> list[Triple]:
     purpose = spell(clause.rest[clause.rest.index(given.tokens[-1]) + 1 :][:6]).strip(", ").lower()
     qualifier = purpose if purpose.startswith(("for ", "to ")) else ""
     relation = f"{label(thing).lower().removesuffix('s')} {qualifier}".strip()
-    return [replace(slot(scene.subject, relation, given.text), cardinality="single")]
+    several = relation in {"deadline", "goal", "target"}  # of what, it does not say
+    return [replace(slot(scene.subject, relation, given.text), cardinality="many" if several else "single")]
 
 
 def new_value(scene: Scene) -> Phrase | None:
@@ -165,75 +171,3 @@ def new_value(scene: Scene) -> Phrase | None:
     exchanged = clause.verb and clause.verb.lemma in {"swap", "trade", "exchange", "replace"}
     order = ("for", "with", "by", "to") if exchanged else ("to", "onto", "into", "at", "with")
     return next(filter(None, map(clause.after, order)), None)
-
-
-def _is_name(phrase: Phrase) -> bool:
-    return phrase.name is not None and phrase.noun is None
-
-
-def _attribute(scene: Scene, phrases: list[Phrase], given: Phrase) -> list[Triple]:
-    """`phrases` name the attribute, and perhaps what it belongs to."""
-    attribute, noun = phrases[0], phrases[0].noun
-    if noun is None or any(token.word in words("nouns", "former") for token in attribute.core):
-        return []
-    owner, qualifier = _owner(scene, phrases)
-    if owner is None or (noun.lemma == "number" and _is_name(given)):
-        return []
-    relation = label(attribute).lower()
-    usual = known_relation(relation)[1] == "single"
-    if attribute.core[-1] is noun and not usual:
-        relation = relation.removesuffix(noun.word) + noun.lemma
-    held = entity(given.name.text) if given.name and not given.number else _amount(scene, given)
-    if noun.lemma == "name" and (named := _naming(scene, attribute, held)):
-        return named
-    if relation in {"job", "work"} and given.name:
-        relation = "works at"
-    triple = slot(owner, f"{relation} {qualifier}".strip(), held)
-    plural = noun.plural and not usual and not scene.clause.verb_is("replace")
-    return [replace(triple, cardinality="many" if plural or not is_single(relation) else "single")]
-
-
-def is_single(attribute: str) -> bool:
-    """Whether one has one of these at a time."""
-    head = attribute.rpartition(" ")[2]
-    if attribute.startswith(_CHOSEN):
-        return True
-    if is_companion(head):
-        return head in words("nouns", "sole") or (head != attribute and head in words("nouns", "occupations"))
-    return head not in words("nouns", "plural by nature")
-
-
-def _owner(scene: Scene, phrases: list[Phrase]) -> tuple[Name | None, str]:
-    """Whose attribute it is, and the words that tell it from others of its kind."""
-    attribute, cast = phrases[0], scene.cast
-    of = next(
-        (p for p in phrases[1:2] if p.preposition in {"of", "for", "at", "on", "in"} and not p.pronoun), None
-    )
-    if attribute.owner:
-        return cast.refer(attribute.owner), f"{of.preposition} {label(of).lower()}" if of else ""
-    if of and (of.name or of.owner):
-        return cast.refer(of), ""
-    if attribute.determiner not in {"the", ""}:
-        return None, ""
-    return cast.speaker, f"{of.preposition} {label(of).lower()}" if of else ""
-
-
-def _amount(scene: Scene, given: Phrase) -> Name | str:
-    if given.number and given.noun is None and given.name is None:
-        return spell(given.core)
-    return value(given)
-
-
-def _naming(scene: Scene, attribute: Phrase, name: Name | str) -> list[Triple]:
-    """ "Her name is Nockle" tells who the cat is."""
-    whose = attribute.owner
-    person = (scene.cast.antecedent(whose.pronoun) or scene.cast.person(whose)) if whose else None
-    if person is None or person.owner is None or not isinstance(name, Name):
-        return []
-    return [introduction(person.owner, person.role, name)]
-
-
-def introduction(owner: Name, role: str, name: Name) -> Triple:
-    triple = slot(owner, role.lower(), name)
-    text = f"{name.text} is {owner.text}'s {role}."
-    return replace(triple, cardinality="single" if is_single(role.lower()) else "many", text=text)

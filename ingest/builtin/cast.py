@@ -15,6 +15,7 @@ from hitherto.ingest.extractor import Name
 FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours", "ourselves"})
 GENDERS = {"he": "men", "him": "men", "his": "men", "she": "women", "her": "women"}
 _REMEMBERED = 12
+_LONGEST_PHRASE = 16
 _VERSION = re.compile(r" v?\d+(?:\.\d+)+$")
 
 
@@ -36,6 +37,7 @@ class Cast:
         self._speaker = speaker
         self.people: deque[Person] = deque(maxlen=_REMEMBERED)
         self.thing: Phrase | None = None  # what "it" would mean
+        self._thing_name: Name | None = None
         self.topic: Name | None = None  # the first thing named
         self.hearers: set[str] = set()  # the names of the others in the conversation
         self._earlier = earlier
@@ -51,6 +53,8 @@ class Cast:
             return self.pronoun(phrase.pronoun)
         if person := self.person(phrase):
             return person.name
+        if _is_tangled(phrase):
+            return None
         if phrase.name and not (phrase.owner and phrase.noun):
             return entity(phrase.text)
         if phrase.owner:
@@ -63,7 +67,7 @@ class Cast:
         if word in FIRST_PERSON:
             return self.speaker
         if word in {"it", "its"}:
-            return self.refer(self.thing) if self.thing else None
+            return self._thing_name
         person = self.antecedent(word)
         return person.name if person else None
 
@@ -75,7 +79,7 @@ class Cast:
     def person(self, phrase: Phrase) -> Person | None:
         """The person or pet in "my sister", "my sister Ana" or "a cat called Tom"."""
         noun, name = phrase.noun, phrase.name
-        if noun is None or noun.plural or not is_companion(noun.lemma):
+        if noun is None or noun.plural or not is_companion(noun.lemma) or _is_tangled(phrase):
             return None
         owner = self.refer(phrase.owner) if phrase.owner else None
         role = label(Phrase(phrase.tokens[: phrase.tokens.index(noun) + 1]))
@@ -99,11 +103,12 @@ class Cast:
         if clause.actor and clause.actor.pronoun == "it":
             return
         things = [p for p in phrases if not p.pronoun and not p.preposition and not is_companion(p.head)]
+        things = [p for p in things if p.determiner != "its"]
         things = [p for p in things if p.name or p.head not in words("nouns", "vague")]
         if things and (clause.verb or len(clause.rest) > 1 or not self.in_chat):
-            self.thing = things[0]
+            self.thing, self._thing_name = things[0], self.refer(things[0])
         elif clause.verb and self.in_chat:
-            self.thing = None
+            self.thing = self._thing_name = None
 
     def _named(self, phrase: Phrase, clause: Clause) -> Person | None:
         """A bare name may be a person's, unless it is a place or the hearer's."""
@@ -133,6 +138,11 @@ class Cast:
             person = replace(described, name=named.name, named=True)
             self.people.pop()
         self.people.append(person)
+
+
+def _is_tangled(phrase: Phrase) -> bool:
+    """Nobody follows a longer chain than "my sister's son's teacher's dog"."""
+    return len(phrase.tokens) > _LONGEST_PHRASE or sum(token.tag == "'s" for token in phrase.tokens) > 3
 
 
 def _latest(people: Iterable[Person], gender: str) -> Person | None:

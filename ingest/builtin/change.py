@@ -17,7 +17,7 @@ def coexists(scene: Scene) -> bool:
     others = [other for other in scene.nearby if other is not clause and other.verb and other.real]
     kept = any("still" in other.wording and other.after("at", "for") for other in others)
     hinted = kept or scene.hints("besides") or (scene.hints("briefly") and not settled)
-    return hinted and not scene.hints("instead")
+    return scene.cast.in_chat and hinted and not scene.hints("instead")
 
 
 def cue(scene: Scene, triple: Triple) -> str:

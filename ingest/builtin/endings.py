@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from hitherto.ingest.builtin.cast import FIRST_PERSON, GENDERS
+from hitherto.ingest.builtin.cast import FIRST_PERSON
 from hitherto.ingest.builtin.grammar.clauses import Clause
-from hitherto.ingest.builtin.grammar.phrases import Phrase, noun_phrases
-from hitherto.ingest.builtin.grammar.tokens import Token, spell
-from hitherto.ingest.builtin.lexicon import pairs, words
+from hitherto.ingest.builtin.grammar.phrases import noun_phrases
+from hitherto.ingest.builtin.grammar.tokens import spell
+from hitherto.ingest.builtin.lexicon import pairs
+from hitherto.ingest.builtin.targets import is_object, target_of, told_words
 from hitherto.ingest.builtin.triples import Scene
 from hitherto.ingest.extractor import Name
 
@@ -63,8 +64,7 @@ def _is_accomplished(clause: Clause) -> bool:
     return (
         verb.done
         or unmarked
-        or verb.passive
-        and verb.tense == "present"
+        or (verb.passive and verb.tense == "present")
         or verb.lemma == "be"
         or (dated and (verb.progressive or verb.tense == "future"))
     )
@@ -76,7 +76,7 @@ def _fragment(scene: Scene) -> list[Ending]:
     size = 1 if said and said[0].word == "no longer" else 2
     opening = spell(said[:size]).lower()
     if opening in {"no more", "no longer", "done with", "finished with"} and 0 < len(said) - size < 5:
-        return [Ending(scene.subject, "end", _words(said[size:]))]
+        return [Ending(scene.subject, "end", told_words(said[size:]))]
     return []
 
 
@@ -87,7 +87,7 @@ def _of_couple(scene: Scene) -> list[Ending]:
     parties = noun_phrases(clause.subject)
     if (
         not verb
-        or not (len(parties) == 2 or parties and parties[0].pronoun in {"we", "they"})
+        or not (len(parties) == 2 or (parties and parties[0].pronoun in {"we", "they"}))
         or clause.after("")
     ):
         return []
@@ -102,63 +102,18 @@ def _of_object(scene: Scene) -> list[Ending]:
     if not verb or clause.verb is None or (clause.verb.passive and not scene.personal):
         return []
     objects = [
-        p for p in clause.phrases if p.tokens[0].word not in verb.split() and _is_object(clause, p, verb)
+        p for p in clause.phrases if p.tokens[0].word not in verb.split() and is_object(clause, p, verb)
     ]
     if not objects:
         return _by_default(scene)
     first = objects[0]
-    if first.pronoun in FIRST_PERSON:  # "they fired me"
+    if first.pronoun in FIRST_PERSON:  # "they fired me", "the doctor took me off Somnara"
+        if taken := clause.after("off", "from", "of"):
+            return [Ending(scene.cast.speaker, verb, taken.text)]
         default = pairs("verbs", "leave by default").get(verb)
         return [Ending(scene.cast.speaker, verb, default)] if default else []
-    target = _target(scene, first)
+    target = target_of(scene, first)
     return [Ending(scene.subject, verb, target)] if target else []
-
-
-def _is_object(clause: Clause, phrase: Phrase, verb: str) -> bool:
-    before = [
-        t
-        for t in clause.rest[: clause.rest.index(phrase.tokens[0])]
-        if t.tag not in {"adverb", "date", "filler"}
-    ]
-    extra = [token.word for token in before if token.word not in verb.split()]
-    if verb in words("verbs", "may end") or verb in {"stop", "kick", "go off", "be off", "be over"}:
-        return not extra
-    return len(extra) < 2 and set(extra) <= {
-        "of",
-        "from",
-        "with",
-        "as",
-        "on",
-        "at",
-        "to",
-        "off",
-        "up",
-        "out",
-        "by",
-    }
-
-
-def _target(scene: Scene, phrase: Phrase) -> str:
-    """An indefinite thing is new to the conversation, so no fact about it can end."""
-    clause, cast = scene.clause, scene.cast
-    if phrase.pronoun:
-        name = cast.pronoun(phrase.pronoun) if phrase.pronoun in GENDERS else None
-        thing = cast.thing if phrase.pronoun in {"it", "them", "that"} else None
-        return name.text if name else thing.text if thing else ""
-    if phrase.determiner in {"a", "an", "some", "another", "no"} or (
-        phrase.number and phrase.core[0] is phrase.number
-    ):
-        return ""
-    following = clause.phrases[clause.phrases.index(phrase) + 1 :][:1]
-    detail = [
-        p
-        for p in following
-        if p.preposition in {"at", "of", "to", "with", "in", "as"} and (p.name or p.preposition == "of")
-    ]
-    sold_to = clause.verb is not None and clause.verb.lemma in {"sell", "give", "donate", "return", "lose"}
-    detail = [p for p in detail if not (sold_to and p.preposition == "to")]
-    owner = phrase.owner.text if phrase.owner and not phrase.owner.pronoun else ""
-    return " ".join(filter(None, [owner, phrase.text, *(f"{p.preposition} {p.text}" for p in detail)]))
 
 
 def _by_default(scene: Scene) -> list[Ending]:
@@ -171,7 +126,7 @@ def _by_default(scene: Scene) -> list[Ending]:
             Ending(
                 scene.subject,
                 clause.verb_is("end") or "end",
-                _words(clause.rest[clause.rest.index(gerund) :]),
+                told_words(clause.rest[clause.rest.index(gerund) :]),
             )
         ]
     if not verb or not scene.personal or (verb == "leave" and clause.rest and not clause.says("for good")):
@@ -188,12 +143,16 @@ def _of_subject(scene: Scene) -> list[Ending]:
     if clause.actor and clause.actor.owner and (what := pairs("nouns", "partings").get(clause.actor.head)):
         whose = scene.cast.refer(clause.actor.owner)
         return [Ending(whose, "end", what)] if whose and (verb.done or "final" in clause.wording) else []
+    if clause.actor and clause.actor.head == "sale" and clause.verb_is("take effect"):
+        return [Ending(scene.cast.speaker, "sell", sold.text) for sold in noun_phrases(clause.subject)[1:2]]
     if verb.lemma == "be" and clause.rest and (state := pairs("verbs", "free of").get(_last_word(clause))):
         return [Ending(scene.subject, "end", state)]
     passive = (clause.verb_is("end") or clause.verb_is("may end")) if verb.passive else ""
     gone = (
         "be gone"
-        if verb.main.word == "gone" and not clause.phrases and all(t.tag != "adjective" for t in clause.rest)
+        if verb.main.word == "gone"
+        and not clause.phrases
+        and all(t.tag != "adjective" and not t.word.endswith(("hill", "ward")) for t in clause.rest)
         else ""
     )
     ceases = (
@@ -209,17 +168,10 @@ def _of_subject(scene: Scene) -> list[Ending]:
         or (verb.lemma == "be" and clause.phrases)
     ):
         return []
-    target = _target(scene, actor) if actor.pronoun else _words(clause.subject)
+    target = target_of(scene, actor) if actor.pronoun else told_words(clause.subject)
     return [Ending(scene.subject, ceases, target)] if target else []
 
 
 def _last_word(clause: Clause) -> str:
     said = [token.word for token in clause.rest if token.tag not in {"adverb", "date", "filler"}]
     return " ".join(said)
-
-
-def _words(tokens: list[Token]) -> str:
-    kept = [
-        token for token in tokens if token.tag not in {"date", "filler", "adverb", "possessive", "determiner"}
-    ]
-    return spell(kept[:8])

@@ -5,60 +5,35 @@ from dataclasses import replace
 from hitherto.ingest.builtin.cast import entity, label, value
 from hitherto.ingest.builtin.grammar.phrases import Phrase
 from hitherto.ingest.builtin.grammar.tokens import spell
-from hitherto.ingest.builtin.lexicon import headings, words
-from hitherto.ingest.builtin.relations import known_relation
+from hitherto.ingest.builtin.lexicon import headings, pairs, words
+from hitherto.ingest.builtin.places import fitting_places
 from hitherto.ingest.builtin.subjects import befalls_speaker
 from hitherto.ingest.builtin.topics import topics
 from hitherto.ingest.builtin.triples import Scene, Triple, slot
 from hitherto.ingest.extractor import Name
 
-# Where one can stand, and the prepositions that say so. "" is a direct object.
-_PLACES = {
-    "banks with": {"with", "to", "at"},
-    "gym": {"at", "to", "with", ""},
-    "drives": {"", "to", "for"},
-    "phone": {"", "to", "for", "on"},
-    "plan": {"on", "to", "onto", "for"},
-    "team": {"on", "in", "to"},
-    "studies at": {"at", "to", "in", ""},
-    "works at": {"at", "with", "to", ""},
-    "lives in": {"in", "to"},
-}
-# Nouns that say which relation the name beside them belongs to: "the Pro plan", "team Gannet".
-_LABELS = {
-    "plan": "plan",
-    "tier": "plan",
-    "tariff": "plan",
-    "package": "plan",
-    "team": "team",
-    "squad": "team",
-}
-_LABELS |= {
-    "department": "department",
-    "desk": "desk",
-    "office": "office",
-    "diet": "diet",
-    "version": "version",
-}
 _LOOSE = {"move to", "join", "rejoin", "start at"}
 
 
 def labelled(scene: Scene) -> list[Triple]:
-    clause = scene.clause
+    """A noun that says which relation the name beside it belongs to: "the Pro plan", "team Gannet"."""
+    clause, labels = scene.clause, pairs("nouns", "labels")
     if clause.verb and not (
         clause.verb_is("place")
         or clause.verb_is("replace")
         or clause.verb_is("acquire")
-        or clause.verb.lemma == "work"
+        or clause.verb.lemma in {"work", "have"}
     ):
         return []
     for phrase in reversed(clause.phrases[:3]):
-        relation = _LABELS.get(phrase.head) or _LABELS.get(phrase.core[-1].word.rpartition(" ")[2])
-        placed = phrase.preposition in {"on", "in", "to", "onto", "at"} or clause.verb_is("acquire")
+        relation = labels.get(phrase.head) or labels.get(phrase.core[-1].word.rpartition(" ")[2])
+        placed = phrase.preposition in {"on", "in", "to", "onto", "at"} or bool(
+            clause.verb_is("acquire") or clause.verb_is("fix")
+        )
         held = spell(
             token
             for token in phrase.core
-            if token.lemma not in _LABELS and token.word not in words("nouns", "incidental")
+            if token.lemma not in labels and token.word not in words("nouns", "incidental")
         )
         told = (
             phrase.name
@@ -123,13 +98,17 @@ def _settle(scene: Scene, frame: str, relation: str, phrase: Phrase) -> str:
         return ""
     if frame not in _LOOSE:
         return relation
-    if frame == "move to" and (clause.after("") or phrase.determiner == "the" and phrase.noun):
+    if frame == "move to" and (clause.after("") or (phrase.determiner == "the" and phrase.noun)):
         return "lives in" if "house" in clause.wording else ""
     named = topics(phrase.text)
     if frame != "move to" and ("member of" in named or phrase.determiner == "the" or phrase.noun):
         return "member of" if frame != "start at" else ""
-    hinted = _places(named, phrase) or _places(scene.topics, phrase)
-    if frame == "move to" and "lives in" in hinted or not hinted:
+    if frame == "move to":  # a clause with a name of its own has used up its topic
+        scene = replace(
+            scene, nearby=[c for c in scene.nearby if c is clause or all(t.tag != "name" for t in c.tokens)]
+        )
+    hinted = fitting_places(named, phrase) or fitting_places(scene.topics, phrase)
+    if (frame == "move to" and "lives in" in hinted) or not hinted:
         return relation
     return relation if frame == "move to" and hinted[0] in {"works at", "studies at", "drives"} else hinted[0]
 
@@ -161,48 +140,3 @@ def _occupation(scene: Scene, role: Phrase) -> list[Triple]:
         return [job]
     job = replace(job, text=f"{scene.subject.text} is {_article(job)}{job.object_text}.")
     return [job, slot(scene.subject, "works at", entity(place.name.text)).worded()]
-
-
-def placed(scene: Scene) -> list[Triple]:
-    """A light verb and a name, where other words give the topic: "New job! I am with Ferrowby now"."""
-    clause = scene.clause
-    if not scene.personal or (clause.verb and not (clause.verb_is("place") or clause.verb_is("replace"))):
-        return []
-    own = topics(spell(token for token in clause.tokens if token.tag != "name"))
-    changes = clause.says("now") or clause.says("instead") or clause.verb_is("replace") or scene.asked
-    for phrase in clause.phrases[:4]:
-        if (
-            phrase.name is None
-            or phrase.name.title
-            or phrase.preposition == "from"
-            or scene.cast.person(phrase)
-        ):
-            continue
-        if phrase.noun and phrase.head not in words("grammar", "empty") and not topics(phrase.head):
-            continue
-        nearby = scene.topics | topics(phrase.text) if changes or _is_lodged(scene, phrase) else set()
-        hinted = _places(own, phrase) if changes or _holds_job(scene) else []
-        if relation := next(iter(hinted or _places(nearby, phrase)), ""):
-            return [slot(scene.subject, known_relation(relation)[0], entity(phrase.name.text))]
-    return []
-
-
-def _is_lodged(scene: Scene, phrase: Phrase) -> bool:
-    verb = scene.clause.verb
-    return (
-        verb is not None
-        and verb.lemma == "be"
-        and scene.clause.phrases[0] is phrase
-        and bool(phrase.preposition)
-    )
-
-
-def _holds_job(scene: Scene) -> bool:
-    return bool(scene.clause.wording & {"job at", "job with", "position at", "role at", "payroll at"})
-
-
-def _places(hinted: set[str], phrase: Phrase) -> list[str]:
-    fitting = [place for place, before in _PLACES.items() if place in hinted and phrase.preposition in before]
-    # A car or a phone takes an article, and an employer or a town does not.
-    owned = phrase.determiner in {"a", "an"}
-    return [place for place in fitting if (place in {"drives", "phone"}) == owned or place == "phone"]

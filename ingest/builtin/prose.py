@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hitherto.graph.records import Episode
-from hitherto.ingest.builtin.attributes import introduction
 from hitherto.ingest.builtin.cast import Cast
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.mood import is_request
@@ -12,6 +11,7 @@ from hitherto.ingest.builtin.grammar.parser import parse
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.sentences import Sentence
 from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.holders import introduction, kinship
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.regard import regard
 from hitherto.ingest.builtin.statements import draft, drafts
@@ -86,6 +86,8 @@ def _introductions(clause: Clause, cast: Cast, episode: Episode, stated: list[Dr
         return
     for phrase in noun_phrases(clause.tokens):
         person = cast.person(phrase)
+        if cast.in_chat and not (person and person.named) and (triple := kinship(phrase, cast.speaker)):
+            yield from [draft(triple, clause, episode, When())] if clause.real else []
         if person is None or not person.named or person.owner is None:
             continue
         triple = introduction(person.owner, person.role, person.name)

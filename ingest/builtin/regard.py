@@ -28,7 +28,13 @@ _POINTING = {
 
 def regard(clause: Clause, cast: Cast) -> Triple | None:
     verb = clause.verb
-    if verb is None or verb.tense != "present" or verb.negated or len(clause.rest) < 2:
+    if (
+        verb is None
+        or verb.tense != "present"
+        or verb.negated
+        or len(clause.rest) < 2
+        or verb.lemma in {"sound", "look"}
+    ):
         return None
     if not clause.wording.isdisjoint({*_POINTING, "you", "your"}) or not any(
         map(_is_particular, clause.subject)

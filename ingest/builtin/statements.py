@@ -5,7 +5,7 @@ from datetime import datetime
 
 from hitherto.graph.dates import DateSpan
 from hitherto.graph.records import Episode
-from hitherto.ingest.builtin import attributes, frames
+from hitherto.ingest.builtin import attributes, frames, places
 from hitherto.ingest.builtin.change import coexists, cue
 from hitherto.ingest.builtin.endings import Ending, endings, is_denial, replaced
 from hitherto.ingest.builtin.grammar.clauses import Clause
@@ -21,7 +21,7 @@ from hitherto.ingest.extractor import Draft
 _RULES = (
     attributes.contact, attributes.stated, attributes.announced, attributes.listed, attributes.measured,
     frames.labelled, attributes.changed, frames.framed, frames.described,
-    frames.placed,
+    places.placed,
 )  # fmt: skip
 _LONGEST_QUOTE = 300
 
@@ -68,6 +68,9 @@ class _Statement:
             return self._endings()
         if verb and verb.negated:
             self.triples = []
+        bygone_age = self.kind == "event" and any(triple.relation == "age" for triple in self.triples)
+        if bygone_age and not first_date(self.clause):
+            return []
         if not self.triples and not is_worth_keeping(self.scene, self.kind):
             return []
         span = first_date(self.clause)
@@ -162,7 +165,7 @@ class _Statement:
         return [replace(self._draft(triple, time), ends=True) for triple in triples]
 
     def _date(self) -> DateSpan | None:
-        """Its own date, or for a change that of the clause that announces it: "Switched in May. On Pro now"."""
+        """Its own date, or that of the clause that announces it: "Switched in May. On Pro now"."""
         if (own := first_date(self.clause)) or self.kind in {"period", "plan"}:
             return own
         if self.kind == "event" and not self.is_ending:

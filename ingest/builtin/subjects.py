@@ -14,7 +14,12 @@ def subject_of(clause: Clause, cast: Cast) -> Name | None:
     if actor is None:
         return cast.speaker if clause.verb is None or has_contact else None
     if clause.understood:
-        return cast.speaker if cast.in_chat or (cast.topic and clause.verb and clause.verb.done) else None
+        logged = any(map(clause.verb_is, ("acquire", "replace", "end", "may end")))  # "Added a dark theme"
+        return (
+            cast.speaker
+            if cast.in_chat or (cast.topic and logged and clause.verb and clause.verb.done)
+            else None
+        )
     if any(p.pronoun in {"i", "me"} and not p.preposition for p in noun_phrases(clause.subject)):
         return cast.speaker
     if befalls_speaker(clause) or (has_contact and (clause.says("to me") or actor.pronoun == "it")):
@@ -41,7 +46,7 @@ def quoted_voice(before: list[Clause], cast: Cast) -> Cast | None:
 
 def _bare(clause: Clause, actor: Phrase, cast: Cast) -> Name | None:
     """Chat drops the "my" of "rent is 900 now", and a document speaks of "visitors" in general."""
-    if actor.pronoun or actor.noun is None or actor.determiner not in {"", "all"}:
+    if actor.pronoun or actor.noun is None or actor.determiner not in {"", "all", "every"}:
         return None
     given = any(token.tag in {"name", "number", "contact"} for token in clause.tokens)
     over = clause.verb_is("cease") or (clause.verb and clause.verb.passive and clause.verb_is("end"))

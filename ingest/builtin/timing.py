@@ -18,6 +18,7 @@ Aspect = Literal["state", "change", "period", "event", "plan"]
 
 _RECENT = timedelta(days=62)
 _STATIVE = {"be", "live", "work", "have", "own", "drive", "study", "rent", "serve", "use"}
+_YEAR = re.compile(r"\d{4}|\b(?:ago|back|last)\b")
 _MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _SHORT = re.compile(r"(?:today|tonight|this (?:week|weekend|morning|afternoon|evening)|for )", re.IGNORECASE)
 
@@ -43,6 +44,8 @@ def settle_dates(clause: Clause, said: datetime) -> None:
         ahead = is_value or _looks_ahead(clause, token, tokens[:place])
         if ahead and (found := find_dates(token.text, said, future=True)):
             token.date = found[0]
+        elif _is_coming(clause, token, tokens[:place], said):
+            token.date = find_dates(token.text, said, future=True)[0]
         # Which year "on 3 May" means is a guess, unless the tense tells.
         unsure = ahead and _MONTH.search(token.text) and token.date.earliest - said > timedelta(days=240)
         if is_value:
@@ -55,7 +58,7 @@ def settle_dates(clause: Clause, said: datetime) -> None:
 
 
 def share_dates(clauses: list[Clause], said: datetime) -> None:
-    """Date a clause by its neighbour: "I've been vegan since I left in 2019", "it's been a year since I left"."""
+    """Date a clause by its neighbour: "I've been vegan since I left in 2019"."""
     for first, second in pairwise(clauses):
         if first.sentence is not second.sentence or not (first.verb and second.verb):
             continue
@@ -67,6 +70,19 @@ def share_dates(clauses: list[Clause], said: datetime) -> None:
             second.rest += [Token("then", tag="date", date=span) for span in spans]
         elif "when" in first.link_words and before and not after and second.verb.tense == "past":
             second.rest.append(Token("then", tag="date", date=before))
+
+
+def _is_coming(clause: Clause, token: Token, before: list[Token], said: datetime) -> bool:
+    """As in "I was invited to speak on 25 March", said a week before: not nearly a year after."""
+    if token.date is None or said - token.date.earliest < timedelta(days=270) or _YEAR.search(token.text):
+        return False
+    if token.date.precision != "day" or not _MONTH.search(token.text) or token.word.startswith("since"):
+        return False
+    arranged = token.word.startswith(("starting", "effective", "beginning", "by ", "for "))
+    arranged = (
+        arranged or any(t.tag == "to" and t in clause.rest for t in before) or bool(clause.verb_is("arrange"))
+    )
+    return arranged and bool(find_dates(token.text, said, future=True))
 
 
 def _is_value(clause: Clause, token: Token, previous: Token | None) -> bool:

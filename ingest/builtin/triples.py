@@ -8,6 +8,7 @@ from hitherto.ingest.builtin.cast import Cast, value
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.morphology import third_person
 from hitherto.ingest.builtin.grammar.tokens import spell
+from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.builtin.topics import topics
 from hitherto.ingest.extractor import Name
@@ -48,7 +49,11 @@ class Scene:
         actor = self.clause.actor
         if actor is None or actor.pronoun:
             return actor is None or actor.pronoun != "it"
-        return self.cast.person(actor) is not None or (actor.noun is None and self.cast.in_chat)
+        verb = self.clause.verb
+        human = verb is not None and not verb.passive and verb.lemma in words("verbs", "human")
+        firm = actor.core[-1].word.rpartition(" ")[2] in words("nouns", "organisations")
+        named = actor.noun is None and (self.cast.in_chat or (human and not firm))
+        return named or self.cast.person(actor) is not None
 
     @property
     def context(self) -> str:

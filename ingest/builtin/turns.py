@@ -15,25 +15,23 @@ from hitherto.ingest.builtin.prose import read_prose
 from hitherto.ingest.extractor import Draft, Known, Name
 
 _TURNS = 8  # how far back a role-play is looked for
-_SITTING = timedelta(hours=6)  # after a longer pause, a pronoun or a game does not carry over
+_SITTING = timedelta(hours=6)  # after a longer pause, a question or a game does not carry over
 _TAIL = 600  # characters of an earlier turn that are read again
+_UNHEARD = {"system", "tool", "function", "developer"}
 _OWN_DEED = re.compile(r"I(?:['’]ve| have)? \w+")
 
 
 def read_message(episode: Episode, known: Known) -> list[Draft]:
-    if episode.role in {"system", "tool", "function", "developer"}:
+    if episode.role in _UNHEARD:
         return []
     if episode.role == "assistant":
         return _deeds(episode)
     passage = list(sentences(episode.content))
-    before = (
-        [turn for turn in known.earlier(episode, _TURNS) if episode.at - turn.at <= _SITTING]
-        if passage
-        else []
-    )
+    earlier = known.earlier(episode, _TURNS) if passage else []
+    before = [turn for turn in earlier if episode.at - turn.at <= _SITTING]
     if _is_pretending([*before, episode]) and not _mentions(episode, "pretence"):
         return []
-    cast = Cast(_speaker(episode), cache(lambda: _people(before[-3:])))
+    cast = Cast(_speaker(episode), cache(lambda: people_in(earlier)))
     cast.hearers = {turn.voice for turn in before if turn.voice != episode.voice}
     question = _question(before[-1]) if before and before[-1].voice != episode.voice else None
     if question and (restated := restate(question, passage[0], episode.local_time)):
@@ -91,10 +89,11 @@ def _question(turn: Episode) -> Sentence | None:
     return asked[-1] if asked else None
 
 
-def _people(turns: list[Episode]) -> list[Person]:
+def people_in(turns: list[Episode]) -> list[Person]:
+    """Those whom a "she" or a "he" in the next turn could mean, latest last."""
     people: list[Person] = []
-    for turn in turns:
-        if turn.role != "assistant":
+    for turn in turns[-3:]:
+        if turn.role not in _UNHEARD and turn.role != "assistant" and turn.kind != "json":
             cast = Cast(_speaker(turn))
             for sentence in sentences(turn.content[-_TAIL:]):
                 for clause in parse(sentence, turn.local_time):

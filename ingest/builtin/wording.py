@@ -51,7 +51,12 @@ def phrase(tokens: Sequence[Token], cast: Cast, named: bool = False) -> str:
     for place, token in enumerate(tokens):
         text, word = token.text, token.word
         if word in FIRST_PERSON and token.tag != "name":
-            again = word in {"me", "us"} and tokens[0].word in {"i", "we"} and tokens[place - 1].tag == "verb"
+            again = (
+                word in {"me", "us"}
+                and tokens[0].word in {"i", "we"}
+                and tokens[place - 1].tag == "verb"
+                and place < 4
+            )
             text = (
                 "themselves"
                 if again

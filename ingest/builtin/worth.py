@@ -24,7 +24,7 @@ def is_worth_keeping(scene: Scene, kind: Aspect) -> bool:
     if verb is None:
         short = 1 < len(clause.rest) < 9 and all(token.tag != "verb" for token in clause.rest)
         return _is_specific(clause) and short and (clause.says("instead") or "now" in clause.wording)
-    if _is_of_the_moment(clause, verb):
+    if scene.cast.in_chat and _is_of_the_moment(clause, verb):
         return False
     own = scene.personal or bool(clause.actor and clause.actor.owner)
     news = not clause.wording.isdisjoint({*_CHANGED, "now", "back on"})
@@ -61,11 +61,13 @@ def _dangles(scene: Scene) -> bool:
     unknown = [t for t in (*clause.subject, *first.tokens) if t.word in GENDERS and t.tag != "name"]
     if unknown and scene.cast.antecedent(unknown[0].word) is None and scene.subject == scene.cast.speaker:
         return True
+    if not clause.wording.isdisjoint({"each other", "a similar", "similar ones", "the same thing"}):
+        return not _is_specific(clause)
     if first.name or not clause.wording.isdisjoint(_CHANGED):
         return False
     if first.pronoun and first.pronoun not in {*FIRST_PERSON, *GENDERS}:
-        placed = first_date(clause) is not None and _substance(clause) > 0
-        return not placed and not any(phrase.name for phrase in clause.phrases)
+        known = first.pronoun == "it" and scene.cast.thing is not None and first_date(clause) is not None
+        return not known and not any(phrase.name for phrase in clause.phrases)
     if first.determiner in _POINTING:  # "I found this great café" brings in something new
         return len(first.core) < 2 and not (first_date(clause) and _substance(clause))
     trails = last.pronoun in {"it", "them", "that", "this"} or clause.rest[-1].word in {"there", "here"}
@@ -83,6 +85,8 @@ def _is_of_the_moment(clause: Clause, verb: Verb) -> bool:
             )
         return verb.tense != "present" or verb.perfect or verb.lemma not in words("verbs", "habits")
     told = [token for token in clause.rest if token.tag not in {"adverb", "filler"}][:1]
+    if "been up to" in clause.wording or (verb.progressive and not verb.perfect and not clause.rest):
+        return True
     if "looking forward" in clause.wording:
         return not (first_date(clause) or _is_specific(clause))
     bare = verb.main.word.endswith("ed") and clause.after("") is None
@@ -104,7 +108,8 @@ def _of_thing(scene: Scene, verb: Verb) -> bool:
     assert actor is not None
     identified = actor.name is not None or actor.core[-1].tag == "number"
     if not scene.cast.in_chat:
-        return specific or _substance(clause) > (0 if identified or actor.pronoun else 1)
+        dated = first_date(clause) is not None
+        return specific or _substance(clause) + dated > (0 if identified or actor.pronoun or dated else 1)
     if (verb.tense == "future" or clause.verb_is("passing")) and not specific:
         return False
     if actor.owner and verb.lemma == "be" and clause.rest:
@@ -112,7 +117,7 @@ def _of_thing(scene: Scene, verb: Verb) -> bool:
         if (aims and _substance(clause)) or clause.rest[0].word in words("nouns", "colours"):
             return True
     if actor.head in words("nouns", "vague") and not identified:
-        return specific and actor.owner is not None
+        return specific and (actor.owner is not None or "me" in clause.wording)
     if actor.pronoun:
         return specific and verb.lemma != "be"
     placed = verb.lemma == "be" and clause.after("in", "at", "from", "on", "about") is not None
@@ -173,7 +178,8 @@ def _is_deed_or_habit(clause: Clause, verb: Verb) -> bool:
     if verb.lemma == "live":
         return any(is_companion(p.head) or p.pronoun or _is_concrete(p.core[-1]) for p in clause.phrases)
     if verb.done and dated:
-        return bool(clause.phrases) or verb.lemma in words("verbs", "pastimes")
+        other = clause.actor is not None and clause.actor.pronoun not in FIRST_PERSON
+        return bool(clause.phrases) or other or verb.passive or verb.lemma in words("verbs", "pastimes")
     # "I played games" is a detail of some story. "I adopted a dog" is news.
     news = any(map(clause.verb_is, ("acquire", "replace", "end", "milestones"))) or verb.perfect or verb.phase
     own = any(p.determiner in {"my", "our"} or p.preposition or p.core[1:] for p in clause.phrases[:2])
@@ -187,5 +193,5 @@ def _is_pastime(clause: Clause, verb: Verb) -> bool:
     """ "I love hiking", "I smoke"."""
     doing = [root(token.word) for token in clause.rest[:2] if token.word.endswith("ing")]
     return (doing or [verb.lemma])[0] in words("verbs", "pastimes") and (
-        bool(doing) or verb.tense != "past" or verb.passive
+        bool(doing) or verb.main.word == verb.lemma or verb.tense != "past" or verb.passive
     )

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.mood import is_request
-from hitherto.ingest.builtin.grammar.morphology import participle
+from hitherto.ingest.builtin.grammar.morphology import participle, past_tense
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.tokens import Token, spell
 from hitherto.ingest.builtin.grammar.verbs import read_verb
-from hitherto.ingest.builtin.lexicon import words
+from hitherto.ingest.builtin.lexicon import pairs, words
 
 _PLACES = {"at", "in", "on", "with", "back", "off", "done", "into"}
 _HABITS = {"live", "work", "drive", "own", "bank", "speak"}
@@ -18,7 +18,7 @@ _HABITS = {"live", "work", "drive", "own", "bank", "speak"}
 def complete(clause: Clause, previous: Clause | None) -> Clause:
     """`previous` is the clause before it in the same sentence."""
     if clause.subject:
-        return _turned(clause)
+        return _turned(_unpacked(clause))
     if clause.verb is None and not _supply_be(clause, previous):
         return clause
     if clause.link_words & {"who", "which", "that"}:
@@ -33,6 +33,21 @@ def complete(clause: Clause, previous: Clause | None) -> Clause:
         _supply_have(clause)
         return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], understood=True)
     return clause
+
+
+def _unpacked(clause: Clause) -> Clause:
+    """ "My move to Leeds went through in May" is "I moved to Leeds in May"."""
+    actor, verb = clause.actor, clause.verb
+    deed = pairs("nouns", "changes").get(actor.head) if actor else None
+    if not (actor and deed and verb and clause.verb_is("take effect")) or verb.negated:
+        return clause
+    whither = clause.subject[len(actor.tokens) :]
+    if spell(whither[:1]) not in {"to", "from"} or verb.tense not in {"past", "present"} or actor.name:
+        return clause
+    told = [Token(past_tense(deed), tag="verb", form="past", lemma=deed)]
+    told[:0] = [Token("was", tag="verb", form="past", lemma="be")] if deed == "promote" else []
+    rest = [*whither, *(token for token in clause.rest if token.tag == "date")]
+    return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], verb=read_verb(told), rest=rest)
 
 
 def _turned(clause: Clause) -> Clause:
@@ -54,7 +69,9 @@ def _has_other_subject(clause: Clause) -> bool:
     """One that we could not make out, as in "gaming has been fun" and "here is my code"."""
     verb = clause.verb
     third = verb is not None and any(token.form == "s" for token in verb.tokens)
-    third = third or (verb is not None and verb.lemma == "be" and verb.tense != "present")
+    third = third or (
+        verb is not None and verb.lemma == "be" and verb.tense != "present" and verb.main.word != "been"
+    )
     third = third or (spell(clause.rest[:1]) == "me" and not is_request(clause))
     lead = [token for token in clause.lead if token.tag not in {"adverb", "filler", "date"}]
     return third or bool(lead and lead[0].tag != "preposition")
@@ -81,13 +98,15 @@ def _supply_be(clause: Clause, previous: Clause | None) -> bool:
     if first is None:
         return False
     placed = first.word in _PLACES and (_has_name(clause) or clause.says("now") or first.word == "back")
-    described = first.word in words("nouns", "diets") or first.word in words("nouns", "traits")
+    described = any(first.word in words("nouns", kind) for kind in ("diets", "traits", "marital"))
     titled = first.word in {"a", "an"} and "now" in clause.wording
     # After a full clause it only goes on with that: "I passed, scoring 88%".
     full = previous is not None and not previous.understood and len(previous.tokens) > 2
     gerund = any(token.tag == "modal" or token.word in {"is", "was", "has", "'s"} for token in rest)
     gerund = gerund or re.search(r"(?i)\byour?\b", clause.sentence.text) is not None
-    doing = first.form == "ing" and not gerund and (not full or clause.says("now"))
+    gerund = gerund or bool(clause.link_words & {"while", "after", "before", "when"})
+    anchored = _has_name(clause) or clause.sentence.text[0].islower() or any(token.date for token in rest)
+    doing = first.form == "ing" and not gerund and (clause.says("now") or (anchored and not full))
     if not (doing or placed or described or titled):
         return False
     tokens = [Token("am", tag="verb", form="base", lemma="be"), *rest]
@@ -98,10 +117,10 @@ def _supply_be(clause: Clause, previous: Clause | None) -> bool:
 
 def _supply_have(clause: Clause) -> None:
     verb = clause.verb
-    if verb and (first := next(t for t in verb.tokens if t.tag in {"verb", "modal"})):
-        if first.word in words("grammar", "participles"):
-            verb.tokens.insert(0, Token("have", tag="verb", form="base", lemma="have"))
-            verb.tense, verb.perfect = "present", True
+    first = next((t for t in verb.tokens if t.tag in {"verb", "modal"}), None) if verb else None
+    if verb and first and first.word in words("grammar", "participles"):
+        verb.tokens.insert(0, Token("have", tag="verb", form="base", lemma="have"))
+        verb.tense, verb.perfect = "present", True
 
 
 def _shares_subject(clause: Clause, previous: Clause) -> bool:

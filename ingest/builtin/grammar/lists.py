@@ -12,6 +12,8 @@ def split_list(clause: Clause) -> list[Clause]:
     first, *others = _items(clause.rest)
     if not others or not any(token.word == "and" for token in clause.rest) or not all((first, *others)):
         return [clause]
+    if not clause.wording.isdisjoint({"both", "between", "like", "such as"}) and not clause.verb_is("like"):
+        return [clause]
     stems = [_stem(first, item) for item in others]
     if any(stem is None for stem in stems):
         return [clause]
@@ -39,6 +41,8 @@ def _stem(first: list[Token], item: list[Token]) -> list[Token] | None:
         return None
     parallel = len(before) == 1 or (phrases[1:] and before[-1].preposition == phrases[-1].preposition)
     twin = before[0] if parallel else before[-1]
+    if before[0].name and first[0] is before[0].name and item[0].tag == "name":
+        return []
     if not _alike(twin, phrases[0], bool(parallel)) or any(
         token.tag == "verb" and token.word not in {"called", "named"} for token in first
     ):

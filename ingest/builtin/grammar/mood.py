@@ -27,7 +27,12 @@ def is_request(clause: Clause) -> bool:
     """Whether it is an imperative."""
     verb = clause.verb
     first = next((token for token in verb.tokens if token.tag == "verb"), None) if verb else None
-    if clause.says("now") and first is not None and first.word not in words("verbs", "requests"):
+    if (
+        "and" in clause.link_words
+        and "now" in clause.wording
+        and first is not None
+        and first.word not in words("verbs", "requests")
+    ):
         return False  # "and now earn 900"
     return (
         first is not None and not clause.subject and first.form == "base" and first.word not in {"am", "have"}
@@ -56,7 +61,7 @@ def _is_question(clause: Clause) -> bool:
         "it",
         "there",
     }
-    return inverted or not clause.link_words & {"and", "who", "which", "but"} and first.lemma != "have"
+    return inverted or (not clause.link_words & {"and", "who", "which", "but"} and first.lemma != "have")
 
 
 def _is_supposed(clause: Clause, previous: Clause | None) -> bool:
@@ -73,8 +78,7 @@ def _is_supposed(clause: Clause, previous: Clause | None) -> bool:
     return embedded and (
         _opens_unreal(previous)
         or not (previous.real or _is_preamble(previous))
-        or "so" in previous.link_words
-        and not previous.verb
+        or ("so" in previous.link_words and not previous.verb)
     )
 
 

@@ -16,7 +16,8 @@ def lemmas(word: str) -> dict[str, tuple[str, ...]]:
 def _coined(word: str) -> dict[str, tuple[str, ...]]:
     """Verbs of change that are too new for the dictionary: "rehomed", "unsubscribed"."""
     stems = (word[:-1], word[:-2], word[:-3]) if word.endswith("ed") else ()
-    return {"VERB": (stem,) for stem in stems if stem in headings("verbs")}
+    known = tuple(stem for stem in stems if stem in headings("verbs"))
+    return {"VERB": known} if known else {}
 
 
 def lemma(word: str, word_class: str) -> str:

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from hitherto.ingest.builtin.grammar.clauses import Clause, clauses
+from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.ellipsis import complete
+from hitherto.ingest.builtin.grammar.grouping import clauses
 from hitherto.ingest.builtin.grammar.idioms import read_idioms
 from hitherto.ingest.builtin.grammar.mood import mark_unreal
 from hitherto.ingest.builtin.grammar.sentences import Sentence

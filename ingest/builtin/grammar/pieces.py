@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from hitherto.ingest.builtin.grammar.mending import make_verb
 from hitherto.ingest.builtin.grammar.morphology import lemmas
 from hitherto.ingest.builtin.grammar.phrases import phrase_end
-from hitherto.ingest.builtin.grammar.tagger import make_verb
 from hitherto.ingest.builtin.grammar.tokens import Token
 from hitherto.ingest.builtin.lexicon import words
 
@@ -76,10 +76,8 @@ def _opens_clause(body: list[Token], tokens: list[Token], place: int) -> bool:
     starts = token.tag in {"possessive", "determiner", "pronoun"} or (reports and token.tag in _NOMINAL)
     if (
         not starts
-        or previous.tag == "preposition"
-        and not reports
-        or finite_verb(body) is None
-        and not reports
+        or (previous.tag == "preposition" and not reports)
+        or (finite_verb(body) is None and not reports)
     ):
         return False
     end = phrase_end(tokens, place)
@@ -112,12 +110,14 @@ def _find_hidden_verb(body: list[Token]) -> None:
 
 def _read_s(token: Token, body: list[Token], after: list[Token]) -> None:
     first = after[0]
-    owned = (first.tag == "noun" and first.word != "back") or (
-        first.tag == "adjective" and after[1:] and after[1].tag == "noun"
-    )
-    if finite_verb(body[: body.index(token)]) is not None and first.tag in {"noun", "adjective", "number"}:
-        token.tag, token.form, token.lemma = "'s", "", "'s"
-    elif owned and body[max(0, body.index(token) - 1)].tag in {"noun", "name"} and token is not body[0]:
+    goes_on = len(after) == 1 or after[1].tag in {"preposition", "determiner", "possessive", "date"}
+    if first.word.endswith("ing") and "VERB" in lemmas(first.word) and goes_on and finite_verb(body) is None:
+        make_verb(first)
+    before = body[: body.index(token)]
+    described = first.tag == "adjective" and len(after) > 1 and after[1].tag == "noun"
+    owned = (first.tag == "noun" and first.word != "back") or described
+    has_verb = finite_verb(before) is not None and first.tag in {"noun", "adjective", "number"}
+    if has_verb or (owned and before and before[-1].tag in {"noun", "name"}):
         token.tag, token.form, token.lemma = "'s", "", "'s"
     elif token.tag == "verb" or first.tag not in {"name", "number", "adjective"} or finite_verb(body) is None:
         has = first.form in {"past", "participle"} and first.word not in words("grammar", "states")

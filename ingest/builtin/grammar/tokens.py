@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 _APOSTROPHE = re.compile(r"’|(?<=[A-Za-z])[`´](?=(?:m|s|t|d|ve|re|ll)\b)")
 _MARKUP = re.compile(r"\]\([^()\s]{0,300}\)|\b__?|__?\b")
 _AFTER_IT_IS = re.compile(
-    r" (?:so+|an?|the|not|been|really|just|now|all|my|on|at|in|like|called|\w+[.,!]|\w+$)(?!\w)"
+    r" (?:so+|an?|the|not|been|really|just|now|all|my|on|at|in|like|called|\w+ now|\w+[.,!]|\w+$)(?!\w)"
 )
 _CLITIC = re.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s|')$", re.IGNORECASE)
 _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'": "'s"}

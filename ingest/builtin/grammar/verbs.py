@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hitherto.ingest.builtin.grammar.tagger import make_verb
+from hitherto.ingest.builtin.grammar.mending import make_verb
 from hitherto.ingest.builtin.grammar.tokens import Token
 from hitherto.ingest.builtin.lexicon import words
 

@@ -22,9 +22,9 @@ def ended_by(claim: Claim, candidates: Sequence[Fact], likeness: Likeness) -> li
     target = content_words(claim.cue)
     names = names_in(claim.cue) - content_words(claim.speaker)
     facts = [f for f in candidates if _concerns(claim, own, gist(f), names) and _is_open_to(claim, gist(f))]
-    if claim.relation in words("verbs", "die") and (names or few):
-        if about := [f for f in facts if (names or target) & (gist(f).words | gist(f).thing)]:
-            return about if names or len(about) == 1 else []
+    dead = names or (target if few else set()) if claim.relation in words("verbs", "die") else set()
+    if about := [fact for fact in facts if dead & (gist(fact).words | gist(fact).thing)]:
+        return about if names or len(about) == 1 else []
     ties = [fact for fact in candidates if _is_tie(claim, own, gist(fact))]
     hinted = topics(f"{claim.cue} {claim.relation}")
     if named := [fact for fact in facts if _is_named(names, gist(fact), few)]:

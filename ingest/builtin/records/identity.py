@@ -11,6 +11,7 @@ from hitherto.ingest.builtin.records.nodes import Node, best
 from hitherto.ingest.builtin.records.words import nouns, parties, singular, words
 from hitherto.ingest.extractor import Name
 
+_TITLED = {"employee", "worker", "staff", "contact", "candidate"}  # beside these, a title is a job's
 _LONGEST_NAME = 120
 _CODE = re.compile(r"[A-Za-z]{1,8}[-_#]?\d[\w-]*|[a-z]{2,5}_[A-Za-z0-9]*\d\w*")
 
@@ -121,6 +122,8 @@ def find_subject(fields: list[Node], kind: str, event: Event, guess: bool = True
         if (rank := _rank(stem, parts, kind, parts[0] is fields[0])) < (6 if guess else 5)
     ]
     named_outright = own is not None and own.fields[0].label not in words("handle")
+    if own and own.fields[0].label == "title" and stems.keys() & _TITLED:
+        named_outright = False
     for rank, _, stem in sorted(ranked):
         if named_outright and (rank > 2 or (rank and not stems[stem][0].is_scalar)):
             break
