@@ -1,10 +1,13 @@
-"""Tells a story to the default extractor, and takes docs/explorer.png.
+"""Tells a story to the default extractor, and takes docs/explorer.png. Needs Playwright and Pillow.
 
 PYTHONPATH=tests .venv-full/bin/python docs/screenshot.py
 """
 
 import tempfile
+from io import BytesIO
 from pathlib import Path
+
+from PIL import Image
 
 from hitherto import Memory
 from support.browser import chromium
@@ -42,4 +45,5 @@ if __name__ == "__main__":
             page.locator(".bar", has_text="Starter").click()
             page.get_by_label("True on, as a date").fill("2025-05-20")
             page.get_by_label("Selected fact").get_by_role("heading").first.click()
-            page.screenshot(path=Path(__file__).with_name("explorer.png"), animations="disabled")
+            picture = Image.open(BytesIO(page.screenshot(animations="disabled")))
+    picture.convert("RGB").quantize(kmeans=1).save(Path(__file__).with_name("explorer.png"), optimize=True)

@@ -16,9 +16,9 @@ export class Refusal extends Error {
 
 /** A path inside a graph. */
 export function inGraph(graph, ...parts) {
-  // A browser resolves these before sending, so deleting an episode ".." would delete its graph.
+  // A browser resolves these before sending, so the request would reach another route.
   if ([graph, ...parts].some((part) => part === "." || part === "..")) {
-    throw new Refusal(0, "A browser cannot use an id that is only dots.");
+    throw new Refusal(0, "An id cannot be only dots.");
   }
   return ["v1/graphs", ...[graph, ...parts].map(encodeURIComponent)].join("/");
 }

@@ -3,7 +3,7 @@
 const RING = 150;
 const MOST_IN_RINGS = 20; // more nodes than this are then moved by forces
 const GAP = { x: 14, y: 12 }; // the least room between nodes
-const LABEL_GAP = { x: 74, y: 50 }; // and between joined ones, in a small part
+const LABEL_GAP = { x: 74, y: 68 }; // and between joined ones, in a small part
 const PART_GAP = 36;
 
 export function arrange(cy) {

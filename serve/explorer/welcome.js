@@ -45,7 +45,7 @@ watch(["graphs", "graph", "creating"], () => {
   const url = new URL(inGraph("mia", "episodes"), location.href);
   $("snippet").textContent = [
     `curl ${url}`,
-    !$("forget-key").hidden && '-H "Authorization: Bearer $KEY"',
+    !$("forget-key").hidden && '-H "Authorization: Bearer $HITHERTO_KEY"',
     "-H 'Content-Type: application/json'",
     `-d '{"episodes": [{"speaker": "Mia", "content": "I live in Leeds."}]}'`,
   ].filter(Boolean).join(" \\\n  ");
