@@ -26,6 +26,10 @@ class TimedOut(Unavailable):
     """The server took the request but did not finish in time. A smaller one may succeed."""
 
 
+class ServerError(Unavailable):
+    """The server answered 500. It may be broken, or it may fail on this one request."""
+
+
 @dataclass(frozen=True, slots=True)
 class Completion:
     text: str

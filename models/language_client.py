@@ -7,13 +7,22 @@ from time import sleep
 from typing import TYPE_CHECKING, Any
 
 from hitherto.errors import ConfigurationError, ExtractionFailed, Unavailable
-from hitherto.models.language import Completion, ContextOverflow, LanguageSettings, TimedOut, estimate_tokens
+from hitherto.models.language import (
+    Completion,
+    ContextOverflow,
+    LanguageSettings,
+    ServerError,
+    TimedOut,
+    estimate_tokens,
+)
 
 if TYPE_CHECKING:
     import openai
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 20.0
+# A gateway with a timeout of its own answers 408, 504 or 524.
+_FAILURES: dict[int, type[Unavailable]] = {500: ServerError, 408: TimedOut, 504: TimedOut, 524: TimedOut}
 _OVERFLOW = re.compile(r"context[ _](?:length|size|window)|prompt is too long|too many tokens|max_model_len")
 _WINDOW = re.compile(r"(?:maximum context length is |context size \(|\"n_ctx\": ?|max_model_len=)(\d{3,8})")
 # Servers that we host need these, and some hosted APIs refuse them by name.
@@ -47,13 +56,14 @@ class OpenAiCompatibleModel:
                 if not _is_passing(error):
                     self._adapt_or_raise(error, fields)
                     continue
-                problem, asked = f"answered {error.status_code}", error.response.headers.get("retry-after")
+                status, asked = error.status_code, error.response.headers.get("retry-after")
             except openai.APIConnectionError as error:
                 if type(error.__cause__).__name__ == "ReadTimeout":
                     raise TimedOut("The language model did not answer within HITHERTO_LLM_TIMEOUT.") from None
-                problem, asked = "cannot be reached", None
+                status, asked = 0, None
             if failures == self._settings.llm_retries:
-                raise Unavailable(f"The language model's server {problem}.")
+                problem = f"answered {status}" if status else "cannot be reached"
+                raise _FAILURES.get(status, Unavailable)(f"The language model's server {problem}.")
             sleep(_pause(failures, asked))
             failures += 1
 

@@ -3,45 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from hitherto.errors import ExtractionFailed
 from hitherto.ingest.extractor import Known
+from hitherto.ingest.llm.caller import Caller
 from hitherto.ingest.llm.grounding import Finding, Grounds
 from hitherto.ingest.llm.pieces import Piece, divide
 from hitherto.ingest.llm.prompt import REMINDER, Background, gather_background, instructions_for, write_prompt
 from hitherto.ingest.llm.replies import CLAIM_LIMITS, MOST_PIECES, parse_reply, reply_schema
 from hitherto.ingest.llm.words import Passage
 from hitherto.ingest.ontology import Ontology
-from hitherto.models.language import Completion, ContextOverflow, LanguageModel, TimedOut, estimate_tokens
+from hitherto.models.language import ContextOverflow, TimedOut
 
 _TEXT_TOKENS = 1200  # in one call: the claims of a dense text are several times its length
 _TOKENS_A_CLAIM = 130
 _LONGEST_ANSWER = 4096
-_TEMPLATE_TOKENS = 64  # what a chat template adds
-
-
-class Caller:
-    """Calls the model for one batch, counting the cost and learning how much it can take."""
-
-    def __init__(self, model: LanguageModel, known: Known) -> None:
-        self._model = model
-        self._known = known
-        self._ceiling = model.context_window
-
-    def room(self, instructions: str, data: str) -> int:
-        """The tokens that this prompt leaves for an answer."""
-        return min(self._ceiling, self._model.context_window) - _size(instructions, data)
-
-    def call(self, instructions: str, data: str, schema: dict[str, Any], max_tokens: int) -> Completion:
-        self._known.count(llm_calls=1)
-        try:
-            reply = self._model.complete(instructions, data, max_tokens=max_tokens, schema=schema)
-        except ContextOverflow:
-            self._ceiling = (_size(instructions, data) + max_tokens) * 3 // 4
-            raise
-        self._known.count(prompt_tokens=reply.prompt_tokens, completion_tokens=reply.completion_tokens)
-        return reply
 
 
 class _Unfinished(ExtractionFailed):
@@ -117,10 +93,6 @@ class PieceReader:
             # It read the context in place of the episodes, so nothing is yet known of what they say.
             return self._ask(pieces, replace(background, earlier=[]), final, most, reminder)
         return findings
-
-
-def _size(instructions: str, data: str) -> int:
-    return estimate_tokens(instructions) + estimate_tokens(data) + _TEMPLATE_TOKENS
 
 
 def _pack(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

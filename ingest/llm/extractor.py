@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.graph.ids import derive_id
 from hitherto.graph.records import Episode
 from hitherto.ingest.extractor import Draft, Known, Name, Reading
-from hitherto.ingest.llm.calls import Caller, PieceReader
+from hitherto.ingest.llm.caller import Caller
+from hitherto.ingest.llm.calls import PieceReader
 from hitherto.ingest.llm.drafts import Drafter
 from hitherto.ingest.llm.endings import EndingQuestions
 from hitherto.ingest.llm.entities import EntityQuestions
@@ -16,6 +18,7 @@ from hitherto.ingest.llm.likeness import Likeness
 from hitherto.ingest.llm.pieces import cut
 from hitherto.ingest.llm.prompt import is_readable
 from hitherto.ingest.llm.questions import Question, settle
+from hitherto.ingest.llm.spares import Spares
 from hitherto.ingest.llm.vocabulary import NOTE, Vocabulary
 from hitherto.ingest.ontology import Ontology
 from hitherto.models.language import LanguageModel
@@ -30,6 +33,7 @@ class LlmExtractor:
         self._model = model
         self._embedder = embedder
         self._word_likeness = Likeness(embedder)  # relations and types recur from batch to batch
+        self._spares = Spares()
 
     def version_in(self, known: Known) -> str:
         """Another ontology makes another reading, which re-extraction must not pass over."""
@@ -38,9 +42,16 @@ class LlmExtractor:
         return f"{self.version}+{digest}" if declared else self.version
 
     def read(self, episodes: Sequence[Episode], known: Known) -> Reading:
+        caller = Caller(self._model, known, self._spares)
+        try:
+            return self._read(episodes, known, caller)
+        except (Unavailable, ConfigurationError):
+            self._spares.keep(caller.answers)
+            raise
+
+    def _read(self, episodes: Sequence[Episode], known: Known, caller: Caller) -> Reading:
         ontology = _ontology(known)
         vocabulary = Vocabulary(known.note(NOTE), ontology)
-        caller = Caller(self._model, known)
         pieces = (piece for episode in episodes if is_readable(episode) for piece in cut(episode))
         findings = PieceReader(caller, known, ontology, vocabulary.commonest()).read(pieces)
         drafter = Drafter(ontology, vocabulary, known)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 from hitherto.errors import ExtractionFailed
-from hitherto.ingest.llm.calls import Caller
+from hitherto.ingest.llm.caller import Caller
 from hitherto.ingest.llm.replies import array_of, object_of
 from hitherto.models.language import ContextOverflow, as_data, read_json
 

@@ -3,11 +3,12 @@
 import json
 import re
 import time
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
 
-from hitherto import ExtractionFailed, Unavailable
+from hitherto import ConfigurationError, ExtractionFailed, Unavailable
 from support.scripted_llm import Reply, claim, error, message, reader
 
 BARGE = claim("Edda owns a barge", "Edda", "owns", "barge")
@@ -54,7 +55,6 @@ def test_harmless_wrappers_are_removed(graph, llm, reply):
         GOOD[:-2],
         '{"claims":[]}\n' + GOOD,
         Reply(GOOD[:40], "length"),
-        error(400),
     ],
 )
 def test_an_unusable_answer_is_a_visible_failure_that_can_be_retried(graph, llm, reply):
@@ -183,6 +183,51 @@ def test_episodes_outlast_an_outage(open_memory, llm):
     llm.script = reader(BARGE)
     graph.wait()
     assert (graph.status().pending, graph.status().facts, memory.health().status) == (0, 1, "ok")
+
+
+@pytest.mark.parametrize("status", [400, 422, 500])
+def test_a_server_that_refuses_everything_parks_nothing(open_memory, llm, status):
+    graph, llm.script = open_memory(llm_retries=0).graph("test"), error(status, "credit balance is too low")
+    for _ in range(5):
+        with pytest.raises((ConfigurationError, Unavailable), match=str(status)):
+            tell(graph)
+    assert (graph.status().pending, graph.status().failed) == (1, 0)
+    llm.script = reader(BARGE)
+    graph.wait()
+    assert graph.status().facts == 1
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_text_that_the_server_refuses_does_not_hold_up_its_graph(open_memory, llm, status):
+    graph = open_memory(llm_retries=0).graph("test")
+    llm.script = lambda r: (
+        error(status) if any("poison" in e["text"] for e in r.episodes) else reader(BARGE)(r)
+    )
+    with pytest.raises(ExtractionFailed, match=str(status)):
+        graph.add_episodes([message("poison", id="bad"), message("Edda owns a barge")])
+    assert [failure.episode for failure in graph.status().failures] == ["bad"]
+    assert (graph.status().pending, graph.status().facts) == (0, 1)
+
+
+def test_a_document_is_finished_behind_a_limit_of_two_calls_at_a_time(open_memory, llm):
+    filler = "The yard was quiet that week, and the ledger records little else of any note. " * 6
+    text = "".join(f"{name} repairs sails. {filler}\n" for name in NAMES)
+    read = reader(*(claim(f"{name} repairs sails", name, "repairs", "sails") for name in NAMES))
+    llm.script = lambda request: read(request) if len(llm.requests) % 3 else error(429)
+    graph = open_memory(llm_retries=0).graph("test")
+    for _ in range(8):
+        with suppress(Unavailable):
+            graph.add_episodes([{"id": "ledger", "kind": "text", "content": text}])
+    assert (graph.status().pending, graph.status().facts) == (0, 40)
+    answered = [request.data for number, request in enumerate(llm.requests, 1) if number % 3]
+    assert len(answered) == len(set(answered)) > 4
+
+
+def test_a_batch_that_a_gateway_times_out_is_split(open_memory, llm):
+    graph = open_memory(llm_retries=0).graph("test")
+    llm.script = lambda request: error(504) if len(request.episodes) > 1 else reader(BARGE)(request)
+    graph.add_episodes([message("Edda owns a barge"), message("hm")])
+    assert graph.status().facts == 1
 
 
 def test_a_batch_that_is_too_slow_is_split(open_memory, llm):

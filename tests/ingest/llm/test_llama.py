@@ -3,10 +3,11 @@
 import pytest
 
 from hitherto import Memory
-from hitherto.ingest.llm.calls import Caller
+from hitherto.ingest.llm.caller import Caller
 from hitherto.ingest.llm.extractor import LlmExtractor
 from hitherto.ingest.llm.questions import Question, settle
 from hitherto.ingest.llm.replies import parse_reply
+from hitherto.ingest.llm.spares import Spares
 from hitherto.models.language import ContextOverflow, LanguageSettings, as_data, make_language_model
 from hitherto.models.language_reranker import LlmReranker
 from support import llama
@@ -73,7 +74,7 @@ def test_every_claim_is_kept_with_its_quotation_or_counted(tmp_path, model, embe
 
 def test_every_question_gets_an_answer(model):
     questions = [Question("entity", "Peg", [("Margarethe", 1)]), Question("type", "boat", [("vessel", 2)])]
-    assert settle(questions, Caller(model, Tally())) == 2
+    assert settle(questions, Caller(model, Tally(), Spares())) == 2
 
 
 class Tally:
