@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError
 from pydantic import model_validator as validator
@@ -18,6 +18,7 @@ _PYTHON_TYPES: dict[str, Any] = {
     "string": str, "integer": int, "number": float, "boolean": bool,
     "date": date, "datetime": datetime, "array": list, "object": dict,
 }  # fmt: skip
+_Word = Annotated[str, Field(max_length=200)]
 _Models = Iterable[type[BaseModel]] | Mapping[str, type[BaseModel]]
 
 
@@ -28,7 +29,7 @@ class _Part(BaseModel):
 class Attribute(_Part):
     type: AttributeType = "string"
     description: str = Field("", max_length=500)
-    choices: tuple[str, ...] = Field((), max_length=100)
+    choices: tuple[_Word, ...] = Field((), max_length=100)
 
     @validator(mode="before")
     @classmethod
@@ -51,15 +52,15 @@ class Attribute(_Part):
 
 class EntityType(_Part):
     description: str = Field("", max_length=500)
-    attributes: dict[str, Attribute] = Field({}, max_length=30)
+    attributes: dict[_Word, Attribute] = Field({}, max_length=30)
 
 
 class RelationType(_Part):
     description: str = Field("", max_length=500)
-    attributes: dict[str, Attribute] = Field({}, max_length=30)
+    attributes: dict[_Word, Attribute] = Field({}, max_length=30)
     cardinality: Cardinality = "many"
-    subjects: tuple[str, ...] = ()  # entity types; none allows any
-    objects: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = Field((), max_length=100)  # entity types; none allows any
+    objects: tuple[str, ...] = Field((), max_length=100)
 
 
 class Ontology(_Part):
@@ -89,7 +90,7 @@ class Ontology(_Part):
         except ValidationError as error:
             problems = (
                 ": ".join(
-                    filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")])
+                    filter(None, [".".join(map(str, e["loc"]))[:200], e["msg"].removeprefix("Value error, ")])
                 )
                 for e in error.errors()[:5]
             )

@@ -149,3 +149,10 @@ def test_attributes_take_their_type(type, good, converted, bad):
     assert Attribute(type=type).convert(good) == converted
     with pytest.raises(ValueError, match="valid"):
         Attribute(type=type).convert(bad)
+
+
+@pytest.mark.parametrize("attributes", [{"a" * 9000: "string"}, {"a": {"choices": ["a" * 9000]}}])
+def test_no_name_in_an_ontology_can_fill_the_prompt(attributes):
+    with pytest.raises(InvalidInput, match="at most 200 characters") as raised:
+        Ontology.parse({"entities": {"Boat": {"attributes": attributes}}})
+    assert len(str(raised.value)) < 400
