@@ -14,6 +14,10 @@ from hitherto.ingest.queue import OUTAGE, WAITING
 
 _Heads = tuple[tuple[JobState, int], ...]
 
+# Looking at a backlog above these sizes is slow, and anyone may ask for health, so the answer is reused.
+_MANY_GRAPHS, _MANY_EPISODES = 100, 100_000
+_REUSE_SECONDS = 15
+
 
 def check_backlog(reader: Reader, adding: int, most: int) -> None:
     # Counting is slow where there is much to count, and a graph that never had so many need not be counted.
@@ -39,10 +43,20 @@ class Watch:
     def __init__(self, stuck_seconds: float) -> None:
         self._stuck_seconds = stuck_seconds
         self._seen: dict[tuple[str, _Heads], float] = {}
+        self._last, self._reuse_until = Backlog(), float("-inf")
 
     def look(self, store: Store, now: datetime) -> Backlog:
+        waiting = store.waiting_graphs()
+        if waiting and time.monotonic() < self._reuse_until:
+            return self._last
+        found = self._last = self._look(store, waiting, now)
+        large = found.graphs > _MANY_GRAPHS or found.episodes > _MANY_EPISODES
+        self._reuse_until = time.monotonic() + _REUSE_SECONDS * large
+        return found
+
+    def _look(self, store: Store, waiting: list[str], now: datetime) -> Backlog:
         backlog, seen = Backlog(), {}
-        for graph in store.waiting_graphs():
+        for graph in waiting:
             with suppress(NotFound), store.read(graph) as reader:
                 heads = [job for state in WAITING for job in reader.find(Job, "sequence", 1, state=state)]
                 front = (graph, tuple((job.state, job.sequence) for job in heads))

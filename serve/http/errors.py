@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from hitherto import errors
 from hitherto.graph.text import clean
+from hitherto.serve.logs import first_of
 from hitherto.validation import DEEPEST_JSON, describe
 
 TOO_LARGE = "too_large"
@@ -27,6 +28,7 @@ _KINDS: dict[type[errors.HithertoError], tuple[int, str]] = {
     errors.Overloaded: (429, "overloaded"),
     errors.Unavailable: (503, "unavailable"),
 }
+_CODES = {413: TOO_LARGE, 422: "invalid_input"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
 
 
@@ -49,6 +51,7 @@ def install(app: FastAPI) -> None:
     app.exception_handler(errors.HithertoError)(_ours)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(HTTPException)(_plain)
+    app.exception_handler(ExceptionGroup)(_grouped)
 
 
 def reply(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
@@ -75,10 +78,16 @@ async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     return reply(422, "invalid_input", message)
 
 
+async def _grouped(request: Request, group: Exception) -> JSONResponse:
+    if isinstance(error := first_of(group), HTTPException):
+        return await _plain(request, error)
+    raise group
+
+
 async def _plain(_: Request, error: HTTPException) -> JSONResponse:
     if isinstance(error.__cause__, RecursionError):
         return reply(422, "invalid_input", f"body: is nested more than {DEEPEST_JSON} levels deep")
     if isinstance(error.__cause__, ValueError):
         return reply(422, "invalid_input", "body: is not JSON in UTF-8, or has a number that is too long")
-    code = TOO_LARGE if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
+    code = _CODES.get(error.status_code) or HTTPStatus(error.status_code).name.lower()
     return reply(error.status_code, code, error.detail, error.headers)

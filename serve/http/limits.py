@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
 from hitherto.errors import Overloaded
+from hitherto.validation import MOST_JSON_VALUES
 
 # A route that streams its body to disk may raise this in the request's scope, before it reads.
 MOST_BYTES = "hitherto.most_bytes"
@@ -29,11 +30,31 @@ class Rates:
         self._buckets[actor] = left - 1, now
 
 
+class _Values:
+    """Counts the values in JSON as it arrives, never too many. Parsed, each can take 20 times its bytes."""
+
+    def __init__(self) -> None:
+        self._commas = self._brackets = 0
+        self._in_string = False
+        self._escape = b""  # a backslash that ended the last piece
+
+    def count(self, piece: bytes) -> int:
+        plain = (self._escape + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._escape = b"\\" if plain.endswith(b"\\") else b""
+        parts = plain.split(b'"')
+        outside = b"".join(parts[self._in_string :: 2])
+        self._in_string ^= len(parts) % 2 == 0
+        self._commas += outside.count(b",")
+        self._brackets += outside.count(b"[") + outside.count(b"{")
+        return max(self._commas, self._brackets - 1)
+
+
 def bounded(scope: Scope, headers: Headers, receive: Receive, most_bytes: int) -> Receive:
     """Refuses a body unread if its stated length is too much, and otherwise as soon as it runs over."""
     scope[MOST_BYTES] = most_bytes
     length = headers.get("content-length", "")
     stated, taken = int(length) if length.isdecimal() else 0, 0
+    values = _Values() if "json" in headers.get("content-type", "json") else None
 
     def check(size: int) -> None:
         if size > scope[MOST_BYTES]:
@@ -45,6 +66,9 @@ def bounded(scope: Scope, headers: Headers, receive: Receive, most_bytes: int) -
         message = await receive()
         taken += len(message.get("body", b""))
         check(taken)
+        parsed_whole = scope[MOST_BYTES] == most_bytes
+        if values and parsed_whole and values.count(message.get("body", b"")) > MOST_JSON_VALUES:
+            raise HTTPException(422, f"body: holds more than {MOST_JSON_VALUES:,} values")
         return message
 
     return receive_some

@@ -2,6 +2,7 @@ import json
 import socket
 
 import pytest
+from hypothesis import given, strategies
 
 from hitherto import Memory, Overloaded, keys
 from hitherto.serve.http import limits
@@ -31,9 +32,10 @@ def nested(depth):
     [
         episodes("A line of a long document.\n" * 40_000, kind="text"),
         episodes(*["A message of some length. " * 40] * 1000),
+        episodes(*['","[' * 400_000] * 3, kind="text"),
         episodes(nested(100), json.loads(nested(100)), kind="json"),
     ],
-    ids=["1 MB", "1,000 episodes", "100 levels"],
+    ids=["1 MB", "1,000 episodes", "punctuation", "100 levels"],
 )
 def test_real_use_is_within_the_limits(api, body):
     assert api.post("/v1/graphs/within/episodes", content=body, headers=JSON).status_code == 202
@@ -72,6 +74,23 @@ def test_a_large_body_is_refused_before_it_is_sent(api):
     assert answer_to_headers_alone(api, (32 << 20) + 1) == 413
 
 
+def test_too_many_values_are_refused_before_the_rest_is_sent(api):
+    head = "POST /v1/graphs/g/episodes HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with socket.create_connection(("127.0.0.1", api.base_url.port), timeout=30) as connection:
+        connection.sendall(f"{head}Content-Length: 30000000\r\n\r\n[{'[],' * 1_000_001}".encode())
+        assert connection.recv(4096).split()[1] == b"422"
+
+
+@given(
+    strategies.lists(strategies.text('\\",[{a'), min_size=1, max_size=5),
+    strategies.integers(1, 7),
+)
+def test_punctuation_in_strings_is_not_counted_wherever_the_body_is_cut(texts, size):
+    body, values = json.dumps(texts).encode(), limits._Values()
+    counts = [values.count(body[start : start + size]) for start in range(0, len(body), size)]
+    assert counts[-1] == len(texts) - 1
+
+
 def test_headers_that_do_not_end_are_cut_off(api):
     with socket.create_connection(("127.0.0.1", api.base_url.port), timeout=30) as connection:
         connection.sendall(b"GET /readyz HTTP/1.1\r\nX-Long: ".ljust((1 << 20) + 1, b"a"))
@@ -89,6 +108,12 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(tmp_path):
         reply = api.post("/v1/graphs/g/episodes", content=pieces, headers=JSON)
         assert (reply.status_code, reply.json()["error"]["code"]) == (413, "too_large")
         assert api.get("/v1/graphs").json() == []
+
+
+def test_the_limit_on_a_body_holds_for_mcp_too(tmp_path):
+    with client_of(Memory(tmp_path, embedder=WordEmbedder(), max_body_bytes=1000)) as api:
+        reply = api.post("/mcp", content=" " * 1001, headers=JSON | {"Accept": "application/json"})
+        assert (reply.status_code, reply.json()["error"]["code"]) == (413, "too_large")
 
 
 def test_a_full_backlog_refuses_its_own_graph_until_it_is_read(replica):

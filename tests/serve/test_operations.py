@@ -87,6 +87,17 @@ def test_an_old_backlog_that_moves_is_healthy(tmp_path):
         assert memory.health().status == "ok"
 
 
+def test_a_large_backlog_is_not_read_for_every_probe(tmp_path, monkeypatch):
+    monkeypatch.setattr("hitherto.backlog._MANY_GRAPHS", 1)
+    with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as memory:
+        for name in "ab":
+            memory.graph(name).add("hm", wait=False)
+        store, read = memory._parts.store, []
+        monkeypatch.setattr(store, "read", lambda graph, real=store.read: read.append(graph) or real(graph))
+        assert [memory.health().status for _ in range(3)] == ["ok"] * 3
+        assert len(read) == 2
+
+
 def test_failures_are_logged_and_counted_without_users_text_or_keys(tmp_path, caplog, monkeypatch):
     def crash(given, *_, **__):
         raise ValueError(f"cannot read {given} {SECRET}")
