@@ -34,6 +34,7 @@ services:
       - --storage-snapshot-interval-sec=300
       - --data-recovery-on-startup=true
       - --storage-properties-on-edges=true
+      - --query-execution-timeout-sec=86400
       - --telemetry-enabled=false
       - --also-log-to-stderr=true
       - --memory-limit=${MEMGRAPH_MEMORY_MIB:-4096}

@@ -135,6 +135,7 @@ spec:
             - --storage-snapshot-interval-sec=300
             - --data-recovery-on-startup=true
             - --storage-properties-on-edges=true
+            - --query-execution-timeout-sec=86400
             - --telemetry-enabled=false
             - --also-log-to-stderr=true
             - --memory-limit=6963

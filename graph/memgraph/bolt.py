@@ -42,6 +42,9 @@ class Bolt:
             auth=(user, password) if user or password else None,
             telemetry_disabled=True,
             connection_timeout=_CONNECT_SECONDS,
+            # A search holds one connection for each of its graphs, and an export one for as long as it is
+            # read. With a bound, callers would each hold some and wait for more.
+            max_connection_pool_size=-1,
             connection_acquisition_timeout=_BUSY_SECONDS,
         )
 

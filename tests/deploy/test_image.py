@@ -17,6 +17,7 @@ DURABLE_AND_QUIET = {
     "--storage-wal-enabled=true",
     "--storage-wal-file-flush-every-n-tx=1",
     "--data-recovery-on-startup=true",
+    "--query-execution-timeout-sec=86400",
     "--telemetry-enabled=false",
 }
 

@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from contextlib import closing
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from urllib.parse import unquote, urlsplit
 
@@ -147,6 +147,16 @@ def test_an_outage_is_unavailable_and_passes(bolt_url, graph):
             relay.cut()
             relay.up = True
             call()
+
+
+@full
+def test_open_reads_do_not_keep_a_write_waiting(store, graph):
+    with ExitStack() as stack:
+        for _ in range(101):
+            stack.enter_context(store.read(graph))
+        store.write(graph, put_note)
+    with store.read(graph) as reader:
+        assert reader.count(Note) == 1
 
 
 def memgraph_error(classification, message):
