@@ -101,7 +101,7 @@ class Crew:
     def _help(self, graph: str) -> bool:
         try:
             return self._size > 0 and self._step(graph)
-        except Unavailable as error:
+        except (Unavailable, ConfigurationError) as error:
             raise _still_waiting(str(error)) from error
 
     def _run(self) -> None:
@@ -152,14 +152,16 @@ class Crew:
         try:
             worked = work(graph)
         except NotFound:
-            worked = False
+            self._pauses.pop(graph, None)
+            return False
         except Exception as error:
             pause = min(2 * self._pauses.get(graph, (0.25, 0))[0], _LONGEST_PAUSE)
             self._pauses[graph] = pause, time.monotonic() + pause
             cause = str(error) if isinstance(error, HithertoError) else type(error).__name__
             log.warning("graph %s waits %.1f s: %s", graph, pause, cause)
             return False
-        self._pauses.pop(graph, None)
+        if worked:  # finding that another thread has the graph says nothing of the outage
+            self._pauses.pop(graph, None)
         return worked
 
     def _step(self, graph: str) -> bool:
