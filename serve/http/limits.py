@@ -9,7 +9,7 @@ from starlette.types import Message, Receive, Scope
 from hitherto.errors import Overloaded
 from hitherto.validation import MOST_JSON_VALUES
 
-# A route that streams its body to disk may raise this in the request's scope, before it reads.
+# A route that streams its body to disk may put a limit of its own in the request's scope, before it reads.
 MOST_BYTES = "hitherto.most_bytes"
 
 
@@ -51,14 +51,13 @@ class _Values:
 
 def bounded(scope: Scope, headers: Headers, receive: Receive, most_bytes: int) -> Receive:
     """Refuses a body unread if its stated length is too much, and otherwise as soon as it runs over."""
-    scope[MOST_BYTES] = most_bytes
     length = headers.get("content-length", "")
     stated, taken = int(length) if length.isdecimal() else 0, 0
     values = _Values() if "json" in headers.get("content-type", "json") else None
 
     def check(size: int) -> None:
-        if size > scope[MOST_BYTES]:
-            raise HTTPException(413, f"body: is over the limit of {scope[MOST_BYTES]:,} bytes")
+        if size > (most := scope.get(MOST_BYTES, most_bytes)):
+            raise HTTPException(413, f"body: is over the limit of {most:,} bytes")
 
     async def receive_some() -> Message:
         nonlocal taken
@@ -66,7 +65,7 @@ def bounded(scope: Scope, headers: Headers, receive: Receive, most_bytes: int) -
         message = await receive()
         taken += len(message.get("body", b""))
         check(taken)
-        parsed_whole = scope[MOST_BYTES] == most_bytes
+        parsed_whole = MOST_BYTES not in scope
         if values and parsed_whole and values.count(message.get("body", b"")) > MOST_JSON_VALUES:
             raise HTTPException(422, f"body: holds more than {MOST_JSON_VALUES:,} values")
         return message

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 from contextlib import closing
 
 import uvicorn
@@ -76,6 +77,8 @@ def make_server(memory: Memory) -> uvicorn.Server:
 
 def run(memory: Memory, listener: socket.socket) -> None:
     """Until SIGTERM: then it finishes the requests and batches in hand, and returns."""
+    # A query gives up the interpreter many times, and by default a busy worker then keeps it for 5 ms.
+    sys.setswitchinterval(0.0003)
     server = make_server(memory)
     # Having drained, uvicorn sends the signal again, which by default would make a failure of a clean stop.
     signal.signal(signal.SIGTERM, server.handle_exit)

@@ -110,6 +110,16 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(tmp_path):
         assert api.get("/v1/graphs").json() == []
 
 
+def test_an_import_may_be_larger_than_other_bodies(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_JSON_VALUES", 10)
+    memory = Memory(tmp_path, embedder=WordEmbedder(), max_body_bytes=1000)
+    memory.graph("old").add_facts([{"subject": "Mia", "relation": "grows", "object": "figs"}])
+    with client_of(memory) as api:
+        lines = api.get("/v1/graphs/old/export").content
+        assert len(lines) > 1000
+        assert api.post("/v1/graphs/new/import", content=lines).json()["facts"] == 1
+
+
 def test_the_limit_on_a_body_holds_for_mcp_too(tmp_path):
     with client_of(Memory(tmp_path, embedder=WordEmbedder(), max_body_bytes=1000)) as api:
         reply = api.post("/mcp", content=" " * 1001, headers=JSON | {"Accept": "application/json"})
