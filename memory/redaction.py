@@ -16,7 +16,7 @@ _NAMES = (
     rf"{_PASSWORD}|secret|credentials?|authorization"
     r"|(?:api|access|secret|private|account)[ _-]?key|(?:api|access|auth|refresh|session|bearer)[ _-]?token"
 )
-_SECRET_FIELD = re.compile(rf"(?:{_NAMES}|(?:^|[ _-])(?:token|pwd))$", re.IGNORECASE)
+_SECRET_FIELD = re.compile(rf"(?:(?:{_NAMES})s?|(?:^|[ _-])(?:token|pwd))$", re.IGNORECASE)
 # A value has to be quoted, or unlike a word, so that "my password is too short" stays whole.
 _QUOTED = r""""[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`"""
 _UNLIKE_A_WORD = r"""(?=[^\s"]{0,100}?(?:\d|[_!@#$%^&*+/=]\w))[^\s"]{3,}[^\s".,;)]"""
@@ -63,13 +63,20 @@ def redact(value: Any) -> Any:
             value = pattern.sub(lambda found: found.groupdict().get("lead", "") + REDACTED, value)
         return value
     if isinstance(value, dict):
-        return {redact(name): _field(name, item) for name, item in value.items()}
+        # A setting is often a pair: {"name": "DB_PASSWORD", "value": ...}.
+        names: dict[Any, str] = {"value": str(value.get("name") or value.get("key") or "")}
+        return {redact(name): _field(names.get(name) or name, item) for name, item in value.items()}
     return [redact(item) for item in value] if isinstance(value, list) else value
 
 
 def _field(name: str, value: Any) -> Any:
-    is_value = isinstance(value, str | int) and not isinstance(value, bool)
-    return REDACTED if is_value and _SECRET_FIELD.search(name) else redact(value)
+    if value is None or isinstance(value, bool) or not _SECRET_FIELD.search(name[-100:]):
+        return redact(value)
+    if isinstance(value, list):
+        return [_field(name, item) for item in value]
+    if isinstance(value, dict):
+        return {redact(key): _field(name if key == "value" else key, item) for key, item in value.items()}
+    return REDACTED if isinstance(value, str | int) else value
 
 
 def _content(episode: Episode) -> str:

@@ -61,6 +61,18 @@ def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"user": "Mia", "api_keys": ["plumtide"]},
+        {"secret": {"owner": "Mia", "value": "plumtide"}},
+        {"env": [{"name": "DB_PASSWORD", "value": "plumtide"}, {"name": "DB_USER", "value": "Mia"}]},
+    ],
+)
+def test_a_credential_goes_from_a_list_a_wrapper_or_a_pair(record):
+    assert json.dumps(redact(record)) == json.dumps(record).replace("plumtide", "[redacted]")
+
+
 def test_nothing_of_a_credential_reaches_the_store_or_the_embedder(tmp_path):
     embedder, secret = WordEmbedder(), "quillwort9"
     with Memory(tmp_path, embedder=embedder, redact=True) as memory:
