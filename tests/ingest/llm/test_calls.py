@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from hitherto import ConfigurationError, ExtractionFailed, Unavailable
+from hitherto import ExtractionFailed, Unavailable
 from support.scripted_llm import Reply, claim, error, message, reader
 
 BARGE = claim("Edda owns a barge", "Edda", "owns", "barge")
@@ -185,11 +185,11 @@ def test_episodes_outlast_an_outage(open_memory, llm):
     assert (graph.status().pending, graph.status().facts, memory.health().status) == (0, 1, "ok")
 
 
-@pytest.mark.parametrize("status", [400, 422, 500])
+@pytest.mark.parametrize("status", [400, 401, 422, 500])
 def test_a_server_that_refuses_everything_parks_nothing(open_memory, llm, status):
     graph, llm.script = open_memory(llm_retries=0).graph("test"), error(status, "credit balance is too low")
     for _ in range(5):
-        with pytest.raises((ConfigurationError, Unavailable), match=str(status)):
+        with pytest.raises(Unavailable, match=f"are stored.*{status}"):
             tell(graph)
     assert (graph.status().pending, graph.status().failed) == (1, 0)
     llm.script = reader(BARGE)
@@ -221,6 +221,16 @@ def test_a_document_is_finished_behind_a_limit_of_two_calls_at_a_time(open_memor
     assert (graph.status().pending, graph.status().facts) == (0, 40)
     answered = [request.data for number, request in enumerate(llm.requests, 1) if number % 3]
     assert len(answered) == len(set(answered)) > 4
+
+
+def test_the_pause_in_an_outage_grows_although_other_threads_find_the_graph_busy(open_memory, caplog):
+    def down(graph):
+        raise Unavailable("down")
+
+    crew = open_memory()._parts.crew
+    for work in (down, lambda graph: False, down, lambda graph: True, down):
+        crew._try("g", work)
+    assert re.findall(r"waits (\S+) s", caplog.text) == ["0.5", "1.0", "0.5"]
 
 
 def test_a_batch_that_a_gateway_times_out_is_split(open_memory, llm):
