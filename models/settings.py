@@ -1,6 +1,6 @@
 """Which embedder and reranker to use. Making one does no I/O."""
 
-from pydantic import BaseModel, SecretStr, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
 from hitherto.errors import ConfigurationError
 from hitherto.models.language import LanguageSettings, make_language_model
@@ -20,13 +20,12 @@ _LLM = "llm"
 class ModelSettings(BaseModel):
     """Each model is a string, `BACKEND:MODEL[@URL][?option=value]`; see docs/models.md."""
 
-    embedder: str = f"onnx:{DEFAULT_MODEL}"
-    embedder_key: SecretStr | None = None
-    previous_embedder: str | None = None
-    """The model that graphs are being moved from. It answers for those that have not moved yet."""
-    previous_embedder_key: SecretStr | None = None
-    reranker: str | None = None
-    reranker_key: SecretStr | None = None
+    embedder: str = Field(f"onnx:{DEFAULT_MODEL}", description="BACKEND:MODEL[@URL][?option=value].")
+    embedder_key: SecretStr | None = Field(None, description="For an embedder on a server.")
+    previous_embedder: str | None = Field(None, description="Answers for graphs that have not yet moved.")
+    previous_embedder_key: SecretStr | None = Field(None, description="For that one, on a server.")
+    reranker: str | None = Field(None, description='A cross-encoder, spelt like the embedder, or "llm".')
+    reranker_key: SecretStr | None = Field(None, description="For a reranker on a server.")
 
     @field_validator("embedder")
     @classmethod
