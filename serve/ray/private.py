@@ -22,6 +22,8 @@ _DEFAULTS = {
     # With Serve's own few seconds, a busy machine would replace its proxy over and over.
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "120",
     "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S": "60",
+    # With 0.1, a replica that is slow to answer loses its graphs to another, which must load them.
+    "RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S": "1",
 }
 
 
