@@ -99,10 +99,10 @@ class ZepGraph:
         return self._common() | profile | own | {"graph_uuid": self.uuid}
 
     def as_graph(self) -> Json:
+        shown = self._common() | present(name=self.note.get("name"), description=self.note.get("description"))
         if self.note.get("kind") == "user":
-            return self._common() | {"type": "user", "user_uuid": self.uuid}
-        own = present(graph_id=self.id, name=self.note.get("name"), description=self.note.get("description"))
-        return self._common() | own | {"type": "standard"}
+            return shown | {"type": "user", "user_uuid": self.uuid}
+        return shown | present(type="standard", graph_id=self.id)
 
     def update(self, fields: UserFields | GraphFields) -> "ZepGraph":
         self._change(fields, lambda old: old)
@@ -156,7 +156,7 @@ def thread_name(thread: Thread) -> str:
     return str(thread.metadata.get(THREAD_NAME, thread.id))
 
 
-def new_name(memory: Memory, key: str | None, *scope: str) -> str:
+def _new_name(memory: Memory, key: str | None, *scope: str) -> str:
     return ids.graph_uuid(ids.fresh(key, memory._caller.actor, *scope))
 
 
@@ -172,21 +172,23 @@ def create(memory: Memory, id: str | None, fields: UserFields | GraphFields, key
 
     kind: Kind = "user" if isinstance(fields, UserFields) else "standard"
     request = ids.fresh(key, fields.model_dump_json())
-    new = ZepGraph(memory, memory.graph(name_for(id) if id else new_name(memory, key, kind)), {}, {})
+    new = ZepGraph(memory, memory.graph(name_for(id) if id else _new_name(memory, key, kind)), {}, {})
     new._change(fields, claim)
     if new.graph.name != new.uuid:
         directory.enter_graph(memory, new.graph)
     return _read(memory, new.graph)
 
 
-def clone(source: ZepGraph, name: str, id: str | None, kind: Kind) -> ZepGraph:
-    memory, copy = source.memory, source.memory.graph(name)
+def clone(source: ZepGraph, key: str | None) -> ZepGraph:
+    memory = source.memory
+    copy = memory.graph(_new_name(memory, key, "clone", source.uuid))
+    with suppress(NotFound):  # unless the request is being sent again
+        return by_id(memory, copy.name, None)
     copy.restore(source.graph.export())
     kept = {field: value for field, value in source.note.items() if field not in ("id", "request", "updated")}
-    note = Note(id=NOTE, value=kept | present(kind=kind, id=id, at=memory._scope.now().isoformat()))
+    note = Note(id=NOTE, value=kept | {"kind": "standard", "at": memory._scope.now().isoformat()})
     copy._write(lambda writer: writer.put([note]))
     copy._settle([], wait=False)  # episodes that were waiting in the source wait here too
-    directory.enter_graph(memory, copy)
     return _read(memory, copy)
 
 

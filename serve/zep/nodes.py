@@ -33,13 +33,9 @@ def census(view: View, nodes: Collection[str] | None = None) -> Census:
     found, wanted = Census(), None if nodes is None else set(nodes)
     for subject_id, object_id, object, relation, ended_by, recorded_at in rows.values():
         is_edge = relation not in OF_NODES
-        for id in (
-            ()
-            if ended_by in view.retractions
-            else {subject_id, object_id if object and is_edge else subject_id}
-        ):
-            if wanted is None or id in wanted:
-                found.born[id] = min(recorded_at, found.born.get(id, recorded_at))
+        for id in {subject_id, object_id} if object and is_edge else {subject_id}:
+            if ended_by not in view.retractions and (wanted is None or id in wanted):
+                found.born[id] = min(recorded_at, found.born.setdefault(id, recorded_at))
                 found.degree[id] += is_edge
     return found
 

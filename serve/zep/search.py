@@ -156,9 +156,10 @@ def _scores(zep: ZepGraph, hits: list[Hit]) -> dict[str, Json]:
 def _judged(zep: ZepGraph, query: str, hits: list[Hit], prune: bool) -> dict[str, Json]:
     """The model's own scores. `prune` cuts at the steepest drop between two of them."""
     reranker = zep.graph._parts.reranker
-    assert reranker is not None
+    if reranker is None or not hits:
+        return {}
     passages = [hit.text if hit.relation else hit.quote or f"{hit.text} {hit.summary or ''}" for hit in hits]
-    logits = reranker.score(query[:4000], passages) if hits else []
+    logits = reranker.score(query[:4000], passages)
     odds = (0.5 + 0.5 * math.tanh(float(logit) / 2) for logit in logits)
     best = sorted(zip(odds, (hit.id for hit in hits), strict=True), key=lambda pair: -pair[0])
     cuts = [place for place in range(_FEWEST_KEPT, len(best)) if prune and best[place][0] < _SURELY_KEPT]

@@ -76,12 +76,10 @@ def show(view: View, uuid: str) -> Json:
 
 def listing(memory: Memory, status: str | None, type: str | None) -> Listing:
     def read(zep: graphs.ZepGraph) -> list[Key]:
-        runs, span = (
-            defaultdict(list),
-            Between(ids.pack(zep.tag, "0" * ids.HALF), ids.pack(zep.tag, "f" * ids.HALF)),
-        )
+        runs = defaultdict(list)
+        span = Between(ids.pack(zep.tag, "0" * ids.HALF), ids.pack(zep.tag, "f" * ids.HALF))
         with viewing(zep) as view:
-            times = dict(view.reader.rows(Episode, ["id", "recorded_at"], id=span))
+            times: dict[str, int] = dict(view.reader.rows(Episode, ["id", "recorded_at"], id=span))
             for job in view.reader.find(Job, id=span):
                 if view.chosen_uuid(job.id) == job.id:
                     runs[task_of(job.id)].append(job)

@@ -21,6 +21,7 @@ from hitherto.validation import ID_PATTERN, Input, Time
 
 Role = Literal["system", "assistant", "user", "function", "tool", "norole"]
 _ROLES = {"function": "tool", "norole": "user"}
+_RECENT = 4
 
 
 class Said(Input):
@@ -59,13 +60,24 @@ class ZepThread:
         refuse(uuid=any(message.uuid for message in messages))
         new = tasks.episode_ids(self.zep, "thread.add_messages", key, len(messages), self.id)
         given = [self._episode(m, options) | {"id": id} for id, m in zip(new, messages, strict=True)]
-        block = self.thread.add_messages(given, context=bool(options.return_context), wait=False).context
+        self.thread.add_messages(given, wait=False)
+        block = self.context() if options.return_context else None
         with viewing(self.zep) as view:
             return present(
                 messages=list(map(episodes.as_message, episodes.show(view, new))),
                 task=tasks.show(view, tasks.task_of(new[0])),
-                context=block.text if block else None,
+                context=block,
             )
+
+    def context(self, template: str | None = None) -> str:
+        """Like Zep's, it has what the latest messages said, apart from their questions and replies."""
+        with viewing(self.zep) as view:
+            latest = view.reader.find(records.Episode, "-sequence", _RECENT, thread=self.id)
+            telling = {
+                id for (id,) in view.reader.rows(records.Claim, ["episode"], episode=[e.id for e in latest])
+            }
+        idle = {e.id for e in latest if e.role == "assistant" or e.content.rstrip().endswith("?")} - telling
+        return self.thread.context(template=template, exclude=sorted(idle)).text
 
     def message(self, uuid: str) -> Json:
         found = episodes.get(self.zep, uuid)

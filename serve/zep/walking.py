@@ -46,7 +46,8 @@ def subgraph(view: View, asked: Subgraph) -> Json:
     """Breadth first, and the newest edges first within a hop."""
     most_nodes, most_edges = asked.max_nodes or 100, asked.max_edges or 200
     seeds = list(dict.fromkeys(nodes.find(view, uuid) for uuid in asked.seed_node_uuids))
-    reached, facts = dict.fromkeys(seeds[:most_nodes]), {}
+    reached = dict.fromkeys(seeds[:most_nodes])
+    facts: dict[str, Fact] = {}
     ring, cut = set(reached), "max_nodes" if len(seeds) > most_nodes else None
     for _ in range(1 if asked.depth is None else asked.depth):
         before = set(reached)

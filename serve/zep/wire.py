@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
+from starlette.types import Message
 
 from hitherto import errors
 from hitherto.audit import request_id
@@ -75,14 +76,15 @@ class _Route(APIRoute):
             body = endpoint(**arguments)
             return body if isinstance(body, Response) else reply(body, options.get("status_code") or 200)
 
-        super().__init__(path, answer, **{**options, "response_model": None})
+        options["response_model"] = None
+        super().__init__(path, answer, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
             try:
-                return await handle(request)
+                return await handle(_with_body(request) if self.body_field else request)
             except RequestValidationError as error:
                 return self._refused(_invalid(error))
             except Refusal as error:
@@ -102,6 +104,18 @@ class _Route(APIRoute):
         )
         headers = {"Retry-After": "5"} if error.status in (429, 503) else None
         return reply(body if self.path.startswith("/api/v2") else {"error": body}, error.status, headers)
+
+
+def _with_body(request: Request) -> Request:
+    """Some SDKs send no body at all when no field is set."""
+
+    async def receive() -> Message:
+        return {"type": "http.request", "body": b"{}"}
+
+    if request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers:
+        return request
+    headers = [(b"content-type", b"application/json"), *request.scope["headers"]]
+    return Request({**request.scope, "headers": headers}, receive)
 
 
 def _invalid(error: RequestValidationError) -> Refusal:

@@ -55,7 +55,7 @@ def add_messages(memory: WriteMemory, id: str, body: DatedMessages) -> Json:
 @router.get("/threads/{id}/context")
 def thread_context(memory: ReadMemory, id: str, template_id: str | None = None) -> Json:
     template = templates.stored_name(memory, template_id and templates.named(memory, template_id)["uuid"])
-    return {"context": threads.by_name(memory, id).thread.context(template=template).text}
+    return {"context": threads.by_name(memory, id).context(template)}
 
 
 @router.post("/threads", status_code=201)

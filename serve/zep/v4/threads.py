@@ -44,8 +44,7 @@ def add_messages(memory: WriteMemory, uuid: str, body: Messages, key: Idempotenc
 
 @router.get("/threads/{uuid}/context")
 def thread_context(memory: ReadMemory, uuid: str, template_uuid: str | None = None) -> Json:
-    thread = threads.by_uuid(memory, uuid).thread
-    return {"context": thread.context(template=templates.stored_name(memory, template_uuid)).text}
+    return {"context": threads.by_uuid(memory, uuid).context(templates.stored_name(memory, template_uuid))}
 
 
 @router.post("/threads", status_code=201)

@@ -137,15 +137,8 @@ def delete_graph(memory: WriteMemory, uuid: str) -> Json:
 
 
 @router.post("/graphs/{uuid}/clone", status_code=202)
-def clone_graph(
-    memory: WriteMemory, uuid: str, body: Nothing | None = None, key: IdempotencyKey = None
-) -> Json:
-    source = graphs.by_uuid(memory, uuid)
-    name = graphs.new_name(memory, key, "clone", source.uuid)
-    try:
-        copy = graphs.by_id(memory, name, None)
-    except NotFound:
-        copy = graphs.clone(source, name, None, "standard")
+def clone_graph(memory: WriteMemory, uuid: str, body: Nothing, key: IdempotencyKey = None) -> Json:
+    copy = graphs.clone(graphs.by_uuid(memory, uuid), key)
     return {"graph": copy.as_graph(), "task": tasks.done(memory, "graph.clone")}
 
 

@@ -24,7 +24,7 @@ def fill(api, memory):
     said = {"messages": [{"role": "user", "content": f"Mia | grows | {WORD}"}]}
     added = api.post(f"/api/v2/threads/{THREAD}/messages", json=said).json()
     memory.graph(USER).wait()
-    (edge,) = api.post(f"/api/v2/graph/edge/user/{USER}", json={}).json()
+    (edge,) = api.post(f"/api/v2/graph/edge/user/{USER}").json()
     directory._names.clear()
     return [
         f"/api/v4/users/{thread['user_uuid']}",

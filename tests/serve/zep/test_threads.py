@@ -38,6 +38,13 @@ def test_a_new_thread_knows_what_an_earlier_one_said(zep, site):
     assert zep.graph.search_thread_summaries(user.uuid_, query="York").items[0].thread_uuid == first.uuid_
 
 
+def test_the_block_has_what_the_latest_messages_said(zep, thread):
+    say(zep, thread, "I live in Leeds.", reference_time="2024-01-05T10:00:00Z")
+    say(zep, thread, MOVED, "Where do I live?")
+    block = zep.thread.get_context(thread.uuid_).context
+    assert "York" in block.partition("<facts>")[2] and "Where do I live?" not in block
+
+
 def test_a_user_is_updated_listed_looked_up_and_deleted(zep):
     user = zep.user.create(user_id="auth0|17", email="ida@example.com", metadata={"plan": "pro", "seats": 2})
     assert zep.user.get_node(user.uuid_).episode_uuids == []
