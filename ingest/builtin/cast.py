@@ -103,7 +103,7 @@ class Cast:
         if clause.actor and clause.actor.pronoun == "it":
             return
         things = [p for p in phrases if not p.pronoun and not p.preposition and not is_companion(p.head)]
-        things = [p for p in things if p.determiner != "its"]
+        things = [p for p in things if p.determiner != "its" and (p.determiner or p.name or "new" in p.text)]
         things = [p for p in things if p.name or p.head not in words("nouns", "vague")]
         if things and (clause.verb or len(clause.rest) > 1 or not self.in_chat):
             self.thing, self._thing_name = things[0], self.refer(things[0])

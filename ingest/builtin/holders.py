@@ -85,12 +85,15 @@ def introduction(owner: Name, role: str, name: Name) -> Triple:
     return replace(triple, cardinality="single" if is_single(role.lower()) else "many", text=text)
 
 
-def kinship(phrase: Phrase, speaker: Name) -> Triple | None:
-    """Whoever speaks of "my daughter" has one."""
+def possession(phrase: Phrase, speaker: Name) -> Triple | None:
+    """Whoever speaks of "my daughter" or "our camper van" has one."""
     noun = phrase.noun
-    if phrase.tokens[0].word not in {"my", "our"} or noun is None or phrase.tokens[1:] != (noun,):
+    if phrase.tokens[0].word not in {"my", "our"} or noun is None or phrase.tokens[1:] != phrase.core:
         return None
-    if noun.lemma not in words("nouns", "household") and noun.lemma not in words("nouns", "animals"):
+    if not any(noun.lemma in words("nouns", kind) for kind in ("household", "animals", "belongings")):
         return None
-    held = noun.word if noun.plural else f"a {noun.word}"
-    return Triple(speaker, "has", noun.word, text=f"{speaker.text} has {held}.")
+    if phrase.core[-1] is not noun or any(token.word in words("nouns", "former") for token in phrase.core):
+        return None
+    held = spell(t for t in phrase.core if t.tag != "adjective" or t.word in {"older", "younger", "elder"})
+    article = "" if noun.plural else "an " if held[0].lower() in "aeio" else "a "
+    return Triple(speaker, "has", held, text=f"{speaker.text} has {article}{held}.")

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from hitherto.graph.records import Episode
 from hitherto.ingest.builtin.cast import Cast
+from hitherto.ingest.builtin.change import is_switch
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.mood import is_request
 from hitherto.ingest.builtin.grammar.parser import parse
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.sentences import Sentence
 from hitherto.ingest.builtin.grammar.tokens import Token
-from hitherto.ingest.builtin.holders import introduction, kinship
+from hitherto.ingest.builtin.holders import introduction, possession
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.regard import regard
 from hitherto.ingest.builtin.statements import draft, drafts
@@ -86,8 +87,10 @@ def _introductions(clause: Clause, cast: Cast, episode: Episode, stated: list[Dr
         return
     for phrase in noun_phrases(clause.tokens):
         person = cast.person(phrase)
-        if cast.in_chat and not (person and person.named) and (triple := kinship(phrase, cast.speaker)):
-            yield from [draft(triple, clause, episode, When())] if clause.real else []
+        told = phrase.tokens[0] in clause.subject and any(d.cardinality == "single" for d in stated)
+        kept = cast.in_chat and clause.real and not is_switch(clause) and not clause.says("long ago")
+        if kept and not told and (owned := possession(phrase, cast.speaker)):
+            yield draft(owned, clause, episode, When())
         if person is None or not person.named or person.owner is None:
             continue
         triple = introduction(person.owner, person.role, person.name)

@@ -40,7 +40,14 @@ def regard(clause: Clause, cast: Cast) -> Triple | None:
         map(_is_particular, clause.subject)
     ):
         return None
-    if not {token.word for token in clause.rest} & {"me", "my"} or clause.subject[0].tag == "determiner":
+    if not {token.word for token in clause.rest} & {"me", "my"} or clause.subject[0].word in {
+        "a",
+        "an",
+        "each",
+        "every",
+        "some",
+        "all",
+    }:
         return None
     return Triple(cast.speaker, "cares about", spell(clause.subject), text=sentence(clause, cast))
 

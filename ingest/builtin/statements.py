@@ -175,9 +175,10 @@ class _Statement:
             return None
         other = others[0]
         announces = (
-            other.verb is None or other.verb_is("replace") or other.verb_is("end") or other.verb_is("begin")
+            other.verb is None
+            or "new" in other.wording
+            or any(map(other.verb_is, ("replace", "end", "begin")))
         )
-        announces = announces or "new" in other.wording
         same_subject = spell(other.subject) == spell(self.clause.subject) or not (
             other.subject and self.clause.subject
         )

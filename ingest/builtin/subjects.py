@@ -32,7 +32,9 @@ def subject_of(clause: Clause, cast: Cast) -> Name | None:
 def befalls_speaker(clause: Clause) -> bool:
     """As in "Acme hired me" and "the doctor put me on Zelapril"."""
     does = any(map(clause.verb_is, ("replace", "acquire", "befall")))
-    return does and spell(clause.rest[:1]) in {"me", "us"} and not clause.understood
+    return (
+        does and spell(clause.rest[:1]) in {"me", "us"} and spell(clause.subject) not in {"I", "they", "it"}
+    )
 
 
 def quoted_voice(before: list[Clause], cast: Cast) -> Cast | None:

@@ -4,7 +4,7 @@ from hitherto.ingest.builtin.cast import FIRST_PERSON, GENDERS
 from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.morphology import root
 from hitherto.ingest.builtin.grammar.phrases import Phrase, is_companion
-from hitherto.ingest.builtin.grammar.tokens import Token
+from hitherto.ingest.builtin.grammar.tokens import Token, spell
 from hitherto.ingest.builtin.grammar.verbs import Verb
 from hitherto.ingest.builtin.lexicon import words
 from hitherto.ingest.builtin.subjects import befalls_speaker
@@ -14,6 +14,7 @@ from hitherto.ingest.builtin.triples import Scene
 _HEARER = {"you", "your", "yours", "yourself"}
 _CHANGED = {"these days", "nowadays", "instead", "from now on", "from here on"}
 _PLAIN_DEEDS = {"go on", "get back", "catch up", "help", "recommend"}
+_VALUES = {"value", "cherish", "treasure", "admire", "miss", "struggle with", "deal"}
 _POINTING = {"this", "that", "these", "those", "such"}
 
 
@@ -65,6 +66,8 @@ def _dangles(scene: Scene) -> bool:
         return not _is_specific(clause)
     if first.name or not clause.wording.isdisjoint(_CHANGED):
         return False
+    if first.pronoun == "it" and scene.cast.thing is None and not first_date(clause):
+        return not any(phrase.name and phrase.noun is None for phrase in clause.phrases)
     if first.pronoun and first.pronoun not in {*FIRST_PERSON, *GENDERS}:
         known = first.pronoun == "it" and scene.cast.thing is not None and first_date(clause) is not None
         return not known and not any(phrase.name for phrase in clause.phrases)
@@ -85,7 +88,13 @@ def _is_of_the_moment(clause: Clause, verb: Verb) -> bool:
             )
         return verb.tense != "present" or verb.perfect or verb.lemma not in words("verbs", "habits")
     told = [token for token in clause.rest if token.tag not in {"adverb", "filler"}][:1]
-    if "been up to" in clause.wording or (verb.progressive and not verb.perfect and not clause.rest):
+    if verb.progressive and verb.tense == "past" and not (first_date(clause) or _is_specific(clause)):
+        return True
+    if (
+        "been up to" in clause.wording
+        or spell(clause.rest[:1]) == ":"
+        or (verb.progressive and not verb.perfect and not clause.rest)
+    ):
         return True
     if "looking forward" in clause.wording:
         return not (first_date(clause) or _is_specific(clause))
@@ -125,7 +134,8 @@ def _of_thing(scene: Scene, verb: Verb) -> bool:
         acts = verb.lemma not in {"be", "make", "keep"} and (identified or verb.done)
         dated = first_date(clause) is not None and verb.lemma != "be"
         return specific or dated or bool((placed or acts) and _substance(clause))
-    return specific or bool(first_date(clause) and verb.done and verb.lemma != "be")
+    happened = verb.done and verb.lemma not in {"be", "have", "make"}
+    return specific or (happened and _substance(clause) + 2 * bool(first_date(clause)) >= 2)
 
 
 def _is_firm_plan(clause: Clause, verb: Verb) -> bool:
@@ -171,6 +181,8 @@ def _is_deed_or_habit(clause: Clause, verb: Verb) -> bool:
         # A verb that is mostly of the mind may tell of a deed: "saw Dune on Friday".
         if verb.progressive and verb.lemma in {"think", "consider", "look"} and verb.tense == "present":
             return substance > 0 or specific
+        if passing in _VALUES and verb.tense == "present":
+            return substance > 0
         literal = passing in words("verbs", "also deeds")
         return literal and (specific or substance + dated >= (1 if passing in _PLAIN_DEEDS else 2))
     if specific or _is_pastime(clause, verb):

@@ -115,13 +115,17 @@ def _is_half_of_subject(piece: Clause, following: Piece) -> bool:
 
 def _is_relative(previous: Clause, piece: Clause) -> bool:
     """Whether the piece describes the noun before it: "a book that I like", "the book I like"."""
-    if previous.verb is None or not previous.rest or previous.rest[-1].tag not in {"noun", "pronoun"}:
+    if not previous.rest or previous.rest[-1].tag not in {"noun", "pronoun"}:
+        return False
+    if previous.verb is None and (piece.links or previous.rest[0].word != "the"):
         return False
     if piece.link_words in ({"that"}, {"who"}, {"which"}, {"where"}):
         return not piece.subject or piece.subject[0].tag == "pronoun"
     told = [token for token in piece.rest if token.tag != "date"]
     lacks_object = not noun_phrases(told) or "preposition" in {told[0].tag, told[-1].tag}
-    lacks_object = lacks_object and not (piece.says("now") or piece.verb_is("replace"))
+    # Chat runs sentences together: "got a new job i work at Orlo".
+    runs_on = piece.says("now") or piece.verb_is("replace") or piece.sentence.text[0].islower()
+    lacks_object = lacks_object and not (runs_on and noun_phrases(told))
     return not piece.links and lacks_object and piece.verb is not None and piece.verb.lemma != "be"
 
 

@@ -19,8 +19,10 @@ def make_verb(token: Token) -> None:
 
 def mend(token: Token, before: list[Token], after: list[Token]) -> None:
     word, classes = token.word, set(lemmas(token.word))
-    if token.tag == "noun" and classes == {"VERB"} and word.endswith("ed"):
+    if token.tag in {"noun", "adverb"} and classes == {"VERB"} and word.endswith("ed"):
         make_verb(token)
+    elif token.tag == "adverb" and "ADJ" in classes and "ADV" not in classes and len(word) > 5:
+        token.tag = "adjective"
     elif token.tag in {"adverb", "verb"} and classes == {"NOUN"} and word not in words("grammar", "empty"):
         token.tag, token.form = "noun", ""  # a guess from the ending, which makes "welder" an adverb
     if token.tag == "verb" and before and _is_noun_here(token, before[-1]):

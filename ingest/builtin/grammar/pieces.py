@@ -72,7 +72,8 @@ def _opens_clause(body: list[Token], tokens: list[Token], place: int) -> bool:
         return False
     if token.word in words("grammar", "subject pronouns") and token.tag == "pronoun":
         return any(t.tag not in {"adverb", "filler", "date"} for t in body)
-    reports = previous.lemma in words("verbs", "take a clause") or previous.word in {"out", "sure"}
+    tells = previous.lemma in words("verbs", "take a clause") and (previous.tag == "verb" or len(body) == 1)
+    reports = tells or previous.word in {"out", "sure"}
     starts = token.tag in {"possessive", "determiner", "pronoun"} or (reports and token.tag in _NOMINAL)
     if (
         not starts

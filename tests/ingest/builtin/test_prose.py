@@ -166,10 +166,10 @@ def test_an_owner_that_cannot_be_followed_is_given_up(read, text):
     assert all("sister's sister's" not in draft.subject.text for draft in read(text, kind="text"))
 
 
-_WORDS = """I we my our me he she her it its they you the a this that 's is was are have had been not no longer
-will used to and but so if when since who at in on for from with as back up off new old now still instead
-moved sold quit left work live called sister dog plan rent Ana Orlo York 12 $40 555-0173 yesterday May 2019
-going being gone last day , . ? ! : ( ) " - | #"""
+_WORDS = """I we my our me he she her it its they you the a this that 's is was are have had been not
+no longer will used to and but so if when since who at in on for from with as back up off new old now
+still instead moved sold quit left work live called sister dog plan rent Ana Orlo York 12 $40 555-0173
+yesterday May 2019 going being gone last day , . ? ! : ( ) " - | #"""
 
 
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
