@@ -15,6 +15,7 @@ import pytest
 
 from hitherto import Memory
 from hitherto.graph.records import Vector
+from hitherto.ingest.embedding import SCOPES, unembedded
 from hitherto.ingest.reembed import count_records
 from support import llama
 from support.bolt import fresh, tidy
@@ -303,7 +304,7 @@ def test_the_ray_data_job_moves_every_graph(cluster, tmp_path):
     with Memory(tmp_path, embedder=WordEmbedder()) as memory:
         memory.graph("small").add_facts({"subject": "Edda", "relation": "owns", "object": t} for t in THINGS)
         memory.graph("paged").add_facts(
-            {"subject": f"Ship {n}", "relation": "carries", "object": f"crate {n}"} for n in range(280)
+            {"subject": f"Ship {n}", "relation": "carries", "object": f"crate {n}"} for n in range(350)
         )
 
     own = {"HITHERTO_STORE": "", "HITHERTO_DATA": str(tmp_path), "HITHERTO_EMBEDDER": embedder}
@@ -314,10 +315,10 @@ def test_the_ray_data_job_moves_every_graph(cluster, tmp_path):
     assert "Moved 2 graphs." in job.stdout
     with Memory(tmp_path, embedder=embedder) as memory:
         assert "barge" in memory.graph("small").search("boat").hits[0].text
-        store, sizes = memory._parts.store, []
-        for graph in store.graphs():
-            with store.read(graph.id) as stored:
-                sizes.append(count_records(stored))
-                names = [name for (name,) in stored.rows(Vector, ["embedder"])]
-            assert names == [memory._parts.embedder.name] * sizes[-1]
-    assert max(sizes) > 1024  # so it was shared out by the page
+        store, name = memory._parts.store, memory._parts.embedder.name
+        for graph in memory.graphs():
+            with store.read(store.find_graph("default", graph).id) as stored:
+                assert stored.graph.embedder == name
+                assert {made_by for (made_by,) in stored.rows(Vector, ["embedder"])} == {name}
+                assert not any(unembedded(stored, name, list(stored.every(kind))) for kind in SCOPES)
+                assert (count_records(stored) > 1024) == (graph == "paged")  # shared out by the page
