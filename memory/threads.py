@@ -12,6 +12,7 @@ from hitherto.graph.store import Between, Reader, Writer
 from hitherto.inputs import ContextOptions, EpisodePaging, NewEpisode, NewMessages, Paging
 from hitherto.reading import show_episodes
 from hitherto.retrieval.results import Context
+from hitherto.retrieval.standing import is_greeting
 from hitherto.showing import show_summaries
 from hitherto.summary_types import AddedMessages, EpisodePage, ThreadInfo, ThreadPage, ThreadSummary
 from hitherto.validation import parse
@@ -113,9 +114,13 @@ class Thread:
             if not latest:
                 self._find(reader)
         said = [e for e in map(own_words, latest) if e.role not in ("system", "tool") and e.content][:_RECENT]
-        query = "\n".join(e.content[: _EARLIER if place else _LATEST] for place, e in enumerate(said))
+        asked = [e for e in said if e.role != "assistant"]
+        # At the start, "How can I help?" does not make a question of "hi".
+        opening = asked and len(latest) <= _RECENT and all(is_greeting(e.content) for e in asked)
+        heard = asked if opening else said
+        query = "\n".join(e.content[: _EARLIER if place else _LATEST] for place, e in enumerate(heard))
         speaker = next((e.speaker for e in said if e.role == "user" and e.speaker), None)
-        excluded = [*options.exclude, *(episode.id for episode in said)]
+        excluded = options.exclude if "exclude" in options.model_fields_set else [e.id for e in said]
         changes = {
             "query": options.query or query,
             "speaker": options.speaker or speaker,

@@ -14,7 +14,7 @@ from hitherto.retrieval.digests import KINDS
 from hitherto.retrieval.material import WORTHY, Material
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import Found
-from hitherto.retrieval.repeats import facts_for_passages, unquoted
+from hitherto.retrieval.repeats import facts_for_passages, is_courtesy, unquoted
 
 # Shares of the budget, for what is included whatever is asked. A greeting leaves the user more.
 _PROCEDURES, _USER, _USER_ALONE = 0.2, 0.15, 0.5
@@ -99,21 +99,28 @@ class Composer:
         )
         if line not in self._texts and not self._block.add(Item(section, fact.id, line + note)):
             return False
+        if section == "procedures":  # it is in its source's own words
+            self._quoted[fact.episodes[0]].append(f"“{' '.join(fact.text.split())}”")
         self._facts.add(fact.id)
         self._texts.add(line)
         return True
 
     def _is_in_a_passage(self, fact: Fact, quote: str) -> bool:
-        """Whether a passage in the block says it, and its line would add no date, end or name to that."""
+        """Whether the block quotes it, and its line would add no date, end or name to that."""
         plain = fact.precision == "said" and fact.valid_to is None and fact.cardinality != "single"
-        passages = self._passages.get(fact.episodes[0], ()) if plain and quote else ()
-        return any(all(part in text for part in (quote, fact.subject, fact.object)) for text in passages)
+        if not (plain and quote):
+            return False
+        passages, quoted = (texts.get(fact.episodes[0], ()) for texts in (self._passages, self._quoted))
+        parts = (quote, fact.subject, fact.object)
+        return any(all(part in text for part in parts) for text in passages) or any(
+            quote in q for q in quoted
+        )
 
     def _add_passage(self, found: Found, chunk: Chunk) -> bool:
         said = f"{chunk.speaker} {chunk.at.date()} {chunk.text}"
         if quotations := self._quoted.get(chunk.episode):
             chunk = replace(chunk, text=unquoted(chunk.text, quotations))
-        if not chunk.text or said in self._texts or not self._block.wants("episodes"):
+        if is_courtesy(chunk.text) or said in self._texts or not self._block.wants("episodes"):
             return True
         if len(chunk.text) >= self._block.room:
             return False

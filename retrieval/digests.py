@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hitherto.graph import digests
-from hitherto.graph.records import Digest, DigestKind
+from hitherto.graph.records import Digest, DigestKind, Fact
 from hitherto.graph.store import Reader
 from hitherto.retrieval import filters, signals
 from hitherto.retrieval.cache import View
@@ -76,6 +77,8 @@ class Digests(Scope):
         )
         if query.request.as_of or query.request.known_at:
             mask &= index["at"] <= query.time
+        if query.known_at is not None:  # it may quote an episode of an earlier date that came in later
+            mask &= index["recorded_at"] <= query.known_at
         if filters.asks_about_facts(wanted) or wanted.entity_types is not None:
             claims = view.index(ClaimIndex)
             passing = claims.known(query.known_at) & filters.fact_kinds(view, wanted, claims, view.rules())
@@ -98,7 +101,9 @@ class Digests(Scope):
         ids = view.index(DigestIndex)["id"][ranked.rows].tolist()
         stored, found = view.reader.by_id(Digest, ids), []
         for id, (row, parts) in zip(ids, ranked, strict=True):
-            if id in stored and (shown := digests.shown(stored[id], search.query.as_of)):
+            if id in stored and (
+                shown := digests.shown(_as_known(search, view, stored[id]), search.query.as_of)
+            ):
                 hit = _hit(view, stored[id], digests.text_of(shown), self._sources(view, shown))
                 found.append(Found(hit, stored[id], parts, hit.text, view, row))
         return found
@@ -132,6 +137,18 @@ class BlockDigests(Digests):
 
     def _sources(self, view: View, sentences: list[digests.Sentence]) -> list[str]:
         return []
+
+
+def _as_known(search: Search, view: View, digest: Digest) -> Digest:
+    """Without the endings that were learned after `known_at`."""
+    if (known_at := search.query.request.known_at) is None:
+        return digest
+    sentences = digests.sentences_of(digest)
+    facts = view.reader.find(Fact, id={id for s in sentences if s.until for id in s.facts})
+    later = {fact.id for fact in facts if fact.superseded_at and fact.superseded_at > known_at}
+    return digests.with_sentences(
+        digest, (s if later.isdisjoint(s.facts) else replace(s, until=None) for s in sentences)
+    )
 
 
 def _strengths(search: Search, view: View) -> Array:

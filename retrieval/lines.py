@@ -12,6 +12,9 @@ from hitherto.graph.records import Chunk, Digest, Fact
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _OPENING, _CLOSING = re.compile("[<＜﹤]"), re.compile("[>＞﹥]")
 _YEAR = re.compile(r"\d{4}")
+_SENTENCE_END = re.compile(r"[.!?;] ")
+_AHEAD = re.compile(r"\b(?:will|shall|going to|gonna|due|(?:booked|scheduled|planned) for)\b|['’]ll\b", re.I)
+_PRESENT = re.compile(r"\b(?:am|is|are|has an?|have an?|can|could|let['’]s)\b|['’](?:m|re)\b", re.I)
 _LONGEST_NAME = 80
 
 
@@ -30,10 +33,15 @@ def passage_line(chunk: Chunk, time: datetime, ended: Iterable[Fact] = ()) -> st
     """`ended` are the facts that it states and that no longer hold."""
     voice = inert(chunk.speaker or chunk.role.title())[:_LONGEST_NAME]
     source = ", ".join(filter(None, [voice, in_words(chunk.at, "day", chunk.utc_offset)]))
-    marks = [_mark(fact) for fact in ended]
+    text, marks = _dated(chunk, inert(chunk.text)), []
+    for fact in ended:
+        if (said := inert(fact.text)) in text:  # mark it where it stands, so as not to say it again
+            text = text.replace(said, f"{said} [{_how_ended(fact)}]", 1)
+        else:
+            marks.append(f"[{_how_ended(fact)}: {said}]")
     if chunk.valid_to and chunk.valid_to <= time:
         marks.append(f"[dropped from its document on {in_words(chunk.valid_to, 'day', chunk.utc_offset)}]")
-    return " ".join([f"- {source}:", _dated(chunk, inert(chunk.text)), *marks])
+    return " ".join([f"- {source}:", text, *marks])
 
 
 def procedure_line(fact: Fact) -> str:
@@ -58,10 +66,10 @@ def _when(fact: Fact, time: datetime) -> str:
     return f"from {start} until it ends on {end}"
 
 
-def _mark(fact: Fact) -> str:
+def _how_ended(fact: Fact) -> str:
     if fact.valid_to is None or fact.valid_to <= fact.valid_from:
-        return f"[not true: {inert(fact.text)}]"
-    return f"[ended {in_words(fact.valid_to, 'day', fact.utc_offset)}: {inert(fact.text)}]"
+        return "not true"
+    return f"ended {in_words(fact.valid_to, 'day', fact.utc_offset)}"
 
 
 def _dated(chunk: Chunk, text: str) -> str:
@@ -69,7 +77,18 @@ def _dated(chunk: Chunk, text: str) -> str:
     if chunk.kind == "json":
         return text
     said = chunk.at.astimezone(timezone(timedelta(seconds=chunk.utc_offset)))
-    for span in reversed(find_dates(text, said)):
+    spans = find_dates(text, said)
+    ahead = {span.start: span for span in find_dates(text, said, future=True)} if spans else {}
+    for span in reversed(spans):
+        # "On Friday" may lie either way, and no date is better than the wrong one.
+        if span.start in ahead and ahead[span.start].earliest != span.earliest:
+            sentence = (
+                _SENTENCE_END.split(text[: span.start])[-1] + _SENTENCE_END.split(text[span.start :])[0]
+            )
+            if _AHEAD.search(sentence):
+                span = ahead[span.start]
+            elif _PRESENT.search(sentence):
+                continue
         if not _YEAR.search(text, span.start, span.end) and not span.earliest <= said < span.latest:
             date = in_words(span.earliest, span.precision, chunk.utc_offset)
             text = f"{text[: span.end]} [{date}]{text[span.end :]}"

@@ -48,16 +48,19 @@ class Gatherer:
         }
 
     def gather(self, search: Search, block: Block) -> Material:
-        material, request = Material(bare=standing.is_bare(search.query)), search.query.request
+        material, request = Material(bare=standing.is_greeting(search.query.text)), search.query.request
         passages = self._find(self._passages, search, block, "episodes", _A_PASSAGE)
         facts = self._facts(search, block, bool(passages), not material.bare)
         # Derived text is only ever as of the present, and mixes sources that a filter would tell apart.
         derived = request.known_at is None and request.filters is None
         material.procedures = standing.procedures(search, facts, derived) if block.wants("procedures") else []
         facts = [item for item in facts if not _is_idle_procedure(item, material, search)]
-        _include(material, search, self._true, facts)
         if derived:
             material.user = standing.user(search, material.bare or "user_summary" in block.slots)
+        if material.bare and material.user and not block.slots:  # what matches "hi" does so by chance
+            facts = []
+        _include(material, search, self._true, facts)
+        if derived:
             material.latest = standing.latest(search) if material.bare else []
             material.found += standing.entities(
                 search, self._leads(search, block, facts), block

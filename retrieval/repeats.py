@@ -1,5 +1,6 @@
-"""Tells when a passage would only repeat what a context block says in another form."""
+"""Tells when a passage would add nothing to a context block."""
 
+import re
 from collections import defaultdict
 
 from hitherto.graph.records import Chunk, Fact
@@ -7,6 +8,17 @@ from hitherto.retrieval.ranking import Found
 from hitherto.retrieval.words import query_terms
 
 _ASIDE = 20  # characters beyond its quotations; a passage with more has something else to say
+_COURTESY = re.compile(
+    r"(?:[\s.,!…]|hi|hello|hey|bye|goodbye|thanks|thank you|a lot|so much|very much|cheers|great|noted"
+    r"|will do|understood|got it|congratulations|you['’]re welcome|no problem"
+    r"|sorry about that|sorry to hear that)*",
+    re.IGNORECASE,
+)
+
+
+def is_courtesy(passage: str) -> bool:
+    """True of an empty one too."""
+    return len(passage) < 60 and _COURTESY.fullmatch(passage) is not None
 
 
 def facts_for_passages(found: list[Found]) -> list[Found]:

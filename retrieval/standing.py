@@ -18,15 +18,15 @@ _GREETINGS = frozenset({
     "there", "again", "back", "thanks", "thank", "ok", "okay",
     "hola", "hallo", "bonjour", "ciao", "你", "好", "你好",
 })  # fmt: skip
-_LATEST = {"topic": 2, "observation": 1}
+_LATEST = {"topic": 3, "observation": 1}
 _PROCEDURES = 50  # of the latest are looked at for every block; an older one must be found as any fact is
 _APPLIES, _SHARED = 0.4, 0.5  # the cosine with the query, or else the share of its condition's words in it
 _LEADS = 5  # facts whose entities may be summed up
 _ASKING = frozenset({"ask", "asks", "asked", "mention", "mentions", "say", "says", "user", "someone"})
 
 
-def is_bare(query: Query) -> bool:
-    said = words(query.text[:200])
+def is_greeting(text: str) -> bool:
+    said = words(text[:200])
     return not _GREETINGS.isdisjoint(said) and all(
         word in _GREETINGS or word in stop_words() for word in said
     )
@@ -103,6 +103,8 @@ def _summed_up(view: View, id: str, lead: Found, share: float, types: set[str]) 
 
 def _applies(fact: Fact, query: Query, view: View) -> bool:
     if not isinstance(when := fact.attributes.get("when"), str):
+        return True
+    if words(when)[:1] == ["you"]:  # what the assistant will do cannot be told from the query
         return True
     terms = set(query_terms(" ".join(word for word in words(when) if word not in _ASKING)))
     if terms and len(terms.intersection(query.terms)) >= _SHARED * len(terms):

@@ -93,6 +93,8 @@ def done_in(line: Line) -> dict[_Run, str]:
         return (
             {} if line.trouble else {run: text[first.start() : last.end()] for run, first, last in runs(text)}
         )
+    if not (line.trouble or line.complains or line.says("outcome")) and _is_dated_past(line):
+        return {run: text[first.start() : last.end()] for run, first, last in runs(text)}
     ends = [match.end() for match in cue("done before").finditer(text)]
     starts = [match.start() for match in cue("done after").finditer(text)]
     return {
@@ -103,6 +105,10 @@ def done_in(line: Line) -> dict[_Run, str]:
     }
 
 
+def _is_dated_past(line: Line) -> bool:
+    return any(span.earliest <= line.turn.at for span in find_dates(line.text, line.turn.at))
+
+
 def _are_close(between: str) -> bool:
     return len(between.split()) <= 4 and not re.search(r"[,;:.]|\b(?:and|but|so)\b", between)
 
@@ -110,7 +116,7 @@ def _are_close(between: str) -> bool:
 def _gap(line: Line, occasion: Occasion) -> timedelta | None:
     """How long before the occasion the thing was done, at most; None if it was not in the days before."""
     said: datetime = line.turn.at
-    span = next(iter(find_dates(line.text, said)), None)
+    span = min(find_dates(line.text, said), key=lambda span: span.earliest, default=None)
     if span and span.earliest <= occasion.at:
         gap = timedelta((occasion.at.date() - span.earliest.date()).days)
     elif not span and (said <= occasion.at or line.says("beforehand")):

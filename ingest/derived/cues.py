@@ -35,6 +35,14 @@ def cue(name: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(spelt)})(?!\w)", re.IGNORECASE)
 
 
+def without(name: str, text: str) -> str:
+    """The text without any entries of a heading that it begins with."""
+    text = text.strip()
+    while match := cue(name).match(text):
+        text = text[match.end() :].lstrip(" ,")
+    return text
+
+
 def cue_names(family: str, text: str) -> list[str]:
     """Of the headings `[family: name]`, the names of those that the text matches."""
     headings = (heading for heading in _sections() if heading.startswith(f"{family}: "))

@@ -35,7 +35,13 @@ def lasting(facts: Sequence[Fact], desk: Desk) -> list[Fact]:
     Those that have yet to begin are kept, since a digest is not made again when only time passes.
     """
     not_over = (f for f in facts if f.valid_to is None or f.valid_to > max(desk.now, f.valid_from))
-    return [fact for fact in not_over if not desk.rules.is_volatile(fact.relation)]
+    return [f for f in not_over if not desk.rules.is_volatile(f.relation) and not only_names(f)]
+
+
+def only_names(fact: Fact) -> bool:
+    """As "Tom Reyes is Tom" does."""
+    one, other = (set(name.lower().split()) for name in (fact.subject, fact.object))
+    return fact.text.rstrip(".") == f"{fact.subject} is {fact.object}" and (one <= other or other <= one)
 
 
 def most_telling(

@@ -5,21 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hitherto.graph.digests import Label, Sentence
+from hitherto.ingest.derived.cases import Case
 from hitherto.ingest.derived.terms import capitalised, in_a_row, telling, things
 from hitherto.ingest.derived.turns import Line, Turn
 
-_OPENING = 3  # turns in which a problem is stated
-_NEAR = 10  # turns in which it is still the subject, unless they are long and so each have their own
-_BRIEF = 400  # characters a turn
-_MOST_TRIED, _MOST_SAID = 2, 4
+_MOST_TRIED, _MOST_SAID = 3, 4
 
 
-def sum_up(turns: Sequence[Turn]) -> list[Sentence]:
+def sum_up(turns: Sequence[Turn], found: Case | None) -> list[Sentence]:
     lines = [line for turn in turns if turn.first.kind != "json" for line in turn.lines]
     counts = Counter(term for turn in turns for term in {t for line in turn.lines for t in line.terms})
     for voice in {turn.first.speaker for turn in turns}:
         counts.subtract({term: counts[term] for term in _forms_of(voice, counts)})
-    case = _case(turns, lines, counts)
+    case = _labelled(found, counts) if found else {}
     others = [line for line in lines if line not in case and (not case or _is_news(line))]
     said = _main(others, counts, 1 if case else _MOST_SAID, list(case))
     chosen = [*(line.quoted() for line in said), *(line.quoted(label) for line, label in case.items())]
@@ -27,50 +25,20 @@ def sum_up(turns: Sequence[Turn]) -> list[Sentence]:
     return [*_title(problem or said, counts, 2 if problem else 3), *chosen]
 
 
-def _case(turns: Sequence[Turn], lines: list[Line], counts: Counter[str]) -> dict[Line, Label]:
-    """Empty unless someone came with a problem, and it was taken up."""
-    served = any(line.by_assistant for line in lines)
-    opening = [turn.first for turn in turns if turn.first.role != "assistant"][: _OPENING if served else 1]
-    stated = [line for line in lines if line.turn in opening and line.terms and not line.instructs]
-    asked = [line for line in stated if served and (line.says("request") or line.text.endswith("?"))]
-    problem = next((line for line in stated if line.trouble), None) or next(iter(asked), None)
-    if problem is None:
-        return {}
-    # Far from the problem, a sentence belongs to it only if it has its words.
-    place = {turn.first.id: number for number, turn in enumerate(turns)}
-    near = _NEAR if sum(len(line.text) for line in lines) < _BRIEF * len(turns) else 1
-    after = [
-        line
-        for line in lines[lines.index(problem) + 1 :]
-        if place[line.turn.id] - place[problem.turn.id] <= near
-        or len(line.terms & problem.terms) > (near == 1)
-    ]
-    outcome = _outcome([line for line in after if line.turn is not problem.turn])
-    attempts = [line for line in after if line is not outcome and _is_attempt(line)]
-    tried = _main(attempts, counts, _MOST_TRIED, [], least=1)
-    if not (served or (outcome and tried)):
-        return {}
-    labelled: list[tuple[Line | None, Label]] = [(line, "tried") for line in tried]
-    labelled = [(problem, "problem"), *labelled, (outcome, "outcome")]
-    return {line: label for line, label in labelled if line}
+def _labelled(case: Case, counts: Counter[str]) -> dict[Line, Label]:
+    # The last advice before the outcome is the cure, if anything is, and so is never left out.
+    end = case.outcome.turn.sequence if case.outcome else math.inf
+    advice = [line for line in case.attempts if line.advises and line.turn.sequence < end]
+    cure = _main([line for line in advice if line.turn is advice[-1].turn], counts, 1, [], least=1)
+    others = [line for line in case.attempts if line not in cure]
+    tried = cure + _main(others, counts, _MOST_TRIED - len(cure), cure, least=1)
+    labelled: dict[Line, Label] = dict.fromkeys(case.problem, "problem")
+    labelled.update((line, "tried") for line in case.attempts if line in tried)
+    return labelled | ({case.outcome: "outcome"} if case.outcome else {})
 
 
 def _is_news(line: Line) -> bool:
     return bool(line.facts) and not line.by_assistant and not line.instructs
-
-
-def _is_attempt(line: Line) -> bool:
-    if line.text.endswith("?") and not (line.by_assistant and line.says("suggestion")):
-        return False
-    return line.says("attempt" if line.by_assistant else "attempted") and not line.instructs
-
-
-def _outcome(lines: list[Line]) -> Line | None:
-    """The last word on how it went: the user's, unless the assistant reports something done after that."""
-    told = [line for line in lines if not line.text.endswith("?") and not line.says("supposing")]
-    found = [line for line in told if line.says("deed done" if line.by_assistant else "outcome")]
-    last = [line for line in found if line.turn is found[-1].turn]
-    return max(last, key=lambda line: len(line.terms), default=None)
 
 
 def _main(

@@ -11,7 +11,7 @@ from hitherto.graph.records import Chore, Digest, Episode, Fact
 from hitherto.graph.rows import from_micros, to_micros
 from hitherto.graph.store import Between, Writer
 from hitherto.ingest.derived.chores import add_chores, chore, read_tally, write_tally
-from hitherto.ingest.derived.facts import most_telling, told
+from hitherto.ingest.derived.facts import most_telling, only_names, told
 from hitherto.ingest.derived.rebuild import Desk, Rebuild
 
 _TOPICS, _FACTS = 6, 6
@@ -59,6 +59,7 @@ def _month(desk: Desk, month: str, rolled_up: datetime) -> list[Digest]:
     quoted = {id for sentence in talk for id in sentence.facts}
     begun = desk.reader.find(Fact, "-valid_from", _CANDIDATES, valid_from=span)
     news = [f for f in begun if f.id not in quoted and f.valid_to != f.valid_from and not is_procedure(f)]
+    news = [fact for fact in news if not only_names(fact)]
     facts = sorted(most_telling(news, _FACTS, news=True), key=lambda fact: fact.valid_from)
     if not talk and not facts:
         return []

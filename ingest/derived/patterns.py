@@ -1,6 +1,6 @@
 """Observations from reports of trouble: the same trouble, on separate occasions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from hitherto.graph.digests import digest_id, sentences_of
 from hitherto.graph.records import Chore, Digest
 from hitherto.graph.rows import from_micros
 from hitherto.ingest.derived.companions import AFTER, BEFORE, Companions
-from hitherto.ingest.derived.cues import cue
+from hitherto.ingest.derived.cues import cue, listed
 from hitherto.ingest.derived.occasions import (
     FEWEST,
     MOST_EVIDENCE,
@@ -21,13 +21,14 @@ from hitherto.ingest.derived.occasions import (
     independent,
 )
 from hitherto.ingest.derived.rebuild import Desk, Rebuild
-from hitherto.ingest.derived.terms import capitalised, runs
+from hitherto.ingest.derived.terms import capitalised, runs, telling
 from hitherto.models.protocols import Floats
 
 _LATEST = 300  # reports are compared, which keeps the cost of one more flat
 _MOST = 12
 # How alike reports must be if they share two words in a row, one word, or nothing but a name.
 _BY_PHRASE, _BY_WORD, _BY_SENSE = 0.3, 0.42, 0.62
+_BY_SENSE_ALONE = 0.5  # with no word in common, nothing but their meaning can have made them alike
 _NEAR = 40  # characters from the word of trouble; what stands further off is only the setting
 
 _Run = tuple[str, ...]
@@ -55,7 +56,7 @@ def build(desk: Desk, chores: Sequence[Chore]) -> list[Rebuild]:
 
 
 def _key(occasions: list[Occasion]) -> str:
-    return f"trouble {occasions[0].sentence.episodes[0]}"
+    return f"trouble {occasions[0].sentence.episodes[0]} {occasions[0].sentence.key}"
 
 
 def _is_settled(observation: Digest, occasions: list[Occasion], due: Chore) -> bool:
@@ -67,7 +68,8 @@ def _is_settled(observation: Digest, occasions: list[Occasion], due: Chore) -> b
 def _report(digest: Digest, vector: Floats) -> _Report:
     sentence = sentences_of(digest)[0]
     text, phrases = sentence.text, {}
-    troubles = [match.span() for match in cue("trouble").finditer(text)]
+    cued = (match.span() for name in ("trouble", "complaint") for match in cue(name).finditer(text))
+    troubles = list(cued) or [(0, len(text))]
     for run, first, last in runs(text):
         between = (text[min(end, last.end()) : max(start, first.start())] for start, end in troubles)
         near = any(len(words) <= _NEAR and "," not in words for words in between)
@@ -85,7 +87,9 @@ def _groups(reports: list[_Report]) -> Iterator[tuple[_Run, list[Occasion]]]:
     for report in reports:
         for run in report.phrases:
             sharing[run].append(report)
-    common = sorted(run for run in sharing if len(sharing[run]) >= FEWEST)
+    common = sorted(
+        run for run in sharing if len(sharing[run]) >= FEWEST and " ".join(run) not in listed("catch-all")
+    )
     found = [(run, _alike(sharing[run], _BY_PHRASE if len(run) > 1 else _BY_WORD)) for run in common]
     found.sort(key=lambda pair: (-len(independent(pair[1])), -len(pair[0]), -_tightness(pair[1])))
     used: set[_Report] = set()
@@ -94,10 +98,22 @@ def _groups(reports: list[_Report]) -> Iterator[tuple[_Run, list[Occasion]]]:
             used.update(group)
             yield run, occasions
     left = [report for report in reports if report not in used]
-    while len(group := _alike(left, _BY_SENSE)) >= FEWEST:
-        left = [report for report in left if report not in group]
-        if len(occasions := independent(group)) >= FEWEST:
-            yield (), occasions
+    for least in (_BY_SENSE, _BY_SENSE_ALONE):
+        while len(group := _alike(left, least)) >= FEWEST:
+            left = [report for report in left if report not in group]
+            if len(occasions := independent(group)) >= FEWEST and (least == _BY_SENSE or _vary(group)):
+                yield _commonest(group), occasions
+
+
+def _vary(reports: list[_Report]) -> bool:
+    """Whether no word runs through most of them, as a product's name or a place would."""
+    said = Counter(term for report in reports for term in telling(report.sentence.text.rpartition("(")[0]))
+    return max(said.values(), default=0) < max(FEWEST, len(reports) / 2)
+
+
+def _commonest(reports: list[_Report]) -> _Run:
+    said = Counter(run for report in reports for run in report.phrases)
+    return max((run for run in said if said[run] > 1), key=lambda run: (said[run], len(run)), default=())
 
 
 def _alike(reports: list[_Report], least: float) -> list[_Report]:
@@ -118,9 +134,16 @@ def _tightness(reports: list[_Report]) -> float:
     return float(np.linalg.norm(np.mean([report.vector for report in reports], axis=0))) if reports else 0.0
 
 
+def _name(run: _Run, reports: list[_Report]) -> str:
+    """With the word that most of them put next to it: "card reader", and not "card"."""
+    longer = Counter(other for report in reports for other in report.phrases if set(run) < set(other))
+    run = next((other for other, count in longer.most_common(1) if run and 2 * count > len(reports)), run)
+    written = [report.phrases[run] for report in reports if run in report.phrases]
+    return max(written, key=lambda text: (written.count(text), text.islower()), default="")
+
+
 def _observation(desk: Desk, run: _Run, occasions: list[Occasion], companions: Companions) -> Digest:
-    written = [o.phrases[run] for o in occasions if isinstance(o, _Report) and run]
-    name = max(written, key=lambda text: (written.count(text), text.islower()), default="")
+    name = _name(run, [o for o in occasions if isinstance(o, _Report)])
     latest = occasions[-MOST_EVIDENCE:]
     sentences = [
         about_all(

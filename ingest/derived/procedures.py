@@ -7,16 +7,23 @@ from dataclasses import replace
 
 from hitherto.graph.procedures import ASSISTANT, ASSISTANT_ID, PREFIX, read_procedures, relation_for
 from hitherto.graph.records import Episode
+from hitherto.ingest.builtin.grammar.morphology import lemmas
 from hitherto.ingest.builtin.grammar.sentences import sentences
+from hitherto.ingest.builtin.lexicon import words as word_list
 from hitherto.ingest.builtin.topics import content_words
-from hitherto.ingest.derived.cues import cue, cue_names, listed
+from hitherto.ingest.derived.cues import cue, cue_names, listed, without
+from hitherto.ingest.derived.howtos import HowTo, find_howto
 from hitherto.ingest.derived.terms import WORD
 from hitherto.ingest.extractor import Draft, Name
 from hitherto.ingest.view import GraphView
 
 _SUBJECT = Name(ASSISTANT, entity=ASSISTANT_ID)
 _LONGEST = 400
-_CONDITION = re.compile(r"\b(?:when(?:ever)?|if|every time|each time|any ?time|before) (?=\w)([^,;]+)", re.I)
+_CONDITION = re.compile(
+    r"\b(?:when(?:ever)?|if|every time|each time|any ?time|before(?= (?:I|we|you|\w+ing)\b))"
+    r" (?!possible|needed|necessary|you can\b|in doubt|unsure)(?=\w)([^,;]+)",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"[,;:–—] ?| - ")
 _NAME_WORDS = 5
 _END = 2000  # characters
@@ -32,16 +39,31 @@ def as_procedure(draft: Draft, episode: Episode) -> Draft:
 
 def read_instructions(episodes: Sequence[Episode], view: GraphView) -> list[Draft]:
     """Only a user's own words count: not a document's, a tool's or a quotation's."""
-    told = [
-        e for e in episodes if e.kind == "message" and e.role == "user" and cue("bidding").search(e.content)
-    ]
     drafts: list[Draft] = []
-    for episode in told:
-        if not cue("pretence").search(episode.content) and not _is_to_a_person(episode, view):
-            for sentence in sentences(_ends_of(episode.content)):
-                if not sentence.quoted and len(sentence.text) <= _LONGEST:
-                    drafts += _read(" ".join(sentence.text.split()), sentence.text, episode, view)
+    for episode in (e for e in episodes if e.kind == "message" and e.role == "user"):
+        text = _ends_of(episode.content)
+        howto, bids = find_howto(episode.content[:_END]), cue("bidding").search(text)
+        if not (howto or bids) or cue("pretence").search(episode.content) or _is_to_a_person(episode, view):
+            continue
+        if howto:
+            drafts.append(_steps(howto, episode))
+        for sentence in sentences(text.replace(howto.text, "\n\n") if howto else text) if bids else ():
+            if not sentence.quoted and len(sentence.text) <= _LONGEST:
+                drafts += _read(" ".join(sentence.text.split()), sentence.text, episode, view)
     return drafts
+
+
+def _steps(howto: HowTo, episode: Episode) -> Draft:
+    return Draft(
+        episode=episode.id,
+        subject=_SUBJECT,
+        relation=relation_for(_in_short(howto.task) or howto.task.lower()),
+        object=howto.text,
+        text=howto.text,
+        quote=howto.text,
+        cardinality="single",
+        attributes={"when": howto.task},
+    )
 
 
 def _ends_of(text: str) -> str:
@@ -59,12 +81,12 @@ def _is_to_a_person(episode: Episode, view: GraphView) -> bool:
 
 def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[Draft]:
     draft = Draft(episode=episode.id, subject=_SUBJECT, relation="", object=None, text=text, quote=quote)
-    clauses = [_without("lead-in", clause) for clause in _CLAUSE.split(text.replace("’", "'"))]
+    clauses = [without("lead-in", clause) for clause in _CLAUSE.split(text.replace("’", "'"))]
     if text.endswith("?") and not cue("polite").search(text):
         return
     if revoked := next((c for c in clauses if _is_revoking(c)), None):
         yield from (
-            replace(draft, relation=name, ends=True) for name in _revoked(_without("revoking", revoked), view)
+            replace(draft, relation=name, ends=True) for name in _revoked(without("revoking", revoked), view)
         )
     if order := next((c for c in clauses if c != revoked and _is_order(c, clauses)), None):
         condition = _CONDITION.search(text)
@@ -76,12 +98,26 @@ def _read(text: str, quote: str, episode: Episode, view: GraphView) -> Iterator[
 
 def _is_order(clause: str, sentence: list[str]) -> bool:
     """Whether it bids the assistant do something, and not just this once."""
-    bare = _without("negation", _without("lead-in", _without("standing", clause)))
+    bare = without("negation", without("lead-in", without("standing", clause)))
     # "From now on, ..." governs the rest of its sentence. "I have never been, can you ..." does not.
     governed = any(cue("governing").match(other) for other in sentence)
     lasting = governed or cue("standing").search(clause) or cue("lasting deed").match(bare)
-    deed = cue("deed").match(bare) or cue("lasting deed").match(bare)
+    if cue("preference").match(clause):  # of how to answer; any other may be for this once
+        return bool(lasting or cue_names("aspect", clause) or cue("manner").search(clause))
+    deed: object = cue("deed").match(bare) or cue("lasting deed").match(bare)
+    # A verb of no known kind must follow straight on: in "books always help", "books" is none.
+    deed = deed or ((governed or cue("standing").match(clause)) and _is_other_deed(bare))
     return bool(deed and lasting and len(bare.split()) > 1 and not cue("encouragement").search(bare))
+
+
+def _is_other_deed(clause: str) -> bool:
+    """Not "always love to hear it", in which only the "I" is left out."""
+    verb, _, rest = clause.lower().partition(" ")
+    coined = not lemmas(verb) and WORD.findall(rest)[:1] in (["me"], ["us"])  # as in "never upsell me"
+    forms = lemmas(verb)
+    only_a_verb = forms.get("VERB") == (verb,) and forms.keys().isdisjoint({"ADJ", "ADV"})
+    of_oneself = word_list("verbs", "passing") | word_list("verbs", "like") | listed("no deed")
+    return (coined or only_a_verb) and verb not in of_oneself and not cue("auxiliary").search(clause[:25])
 
 
 def _is_revoking(clause: str) -> bool:
@@ -120,10 +156,3 @@ def _telling(text: str) -> set[str]:
 def _as_order(words: str) -> str:
     first, _, rest = words.partition(" ")
     return " ".join([*(content_words(first) or [first]), rest])
-
-
-def _without(name: str, clause: str) -> str:
-    clause = clause.strip()
-    while match := cue(name).match(clause):
-        clause = clause[match.end() :].lstrip(" ,")
-    return clause

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from hitherto.ingest.builtin.grammar.morphology import root
+from hitherto.ingest.builtin.grammar.morphology import lemmas, root
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.tagger import tag
 from hitherto.ingest.builtin.grammar.tokens import Token, spell, tokenize
@@ -26,6 +26,12 @@ def term(word: str) -> str:
 
 def telling(text: str) -> set[str]:
     return set(map(term, WORD.findall(text))) - {""}
+
+
+def is_plain_verb(word: str) -> bool:
+    """Whether it can be a verb with no ending, as one that gives an order is."""
+    forms = lemmas(word.rpartition("-")[2])
+    return word.rpartition("-")[2] in forms.get("VERB", ())
 
 
 def runs(text: str) -> Iterator[tuple[tuple[str, ...], re.Match[str], re.Match[str]]]:

@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hitherto.graph.records import Chore, Claim, Digest, Episode
 from hitherto.graph.rows import from_micros, to_micros
 from hitherto.graph.slots import facts_around
 from hitherto.graph.store import Between, Reader
+from hitherto.ingest.derived.cases import find_case
 from hitherto.ingest.derived.chores import chore
 from hitherto.ingest.derived.companions import AFTER, BEFORE, done_in
 from hitherto.ingest.derived.gist import sum_up
@@ -16,7 +17,7 @@ from hitherto.ingest.derived.topics import split_topics
 from hitherto.ingest.derived.turns import Line, Turn, read_turns
 
 _AT_ONCE = 200  # episodes
-_REPORTS_A_TOPIC = 3
+_REPORTS_A_TOPIC, _REPORTS_A_TURN = 4, 2
 _EDGE = 30  # characters; enough of a quotation to find its sentence
 
 
@@ -41,8 +42,9 @@ def _thread(desk: Desk, due: Chore) -> Rebuild:
     new = []
     for topic in split_topics(turns, desk.vectors([turn.first.id for turn in turns])):
         span = {"subject": thread, "first": topic[0].first.sequence, "last": topic[-1].first.sequence}
-        new.append(desk.digest("topic", topic[0].first.episode, sum_up(topic), [t.at for t in topic], **span))
-        new += [_incident(desk, line) for line in list(_reports(topic))[:_REPORTS_A_TOPIC]]
+        case, times = find_case(topic), [turn.at for turn in topic]
+        new.append(desk.digest("topic", topic[0].first.episode, sum_up(topic, case), times, **span))
+        new += _incidents(desk, topic, case.problem if case and case.amiss else ())[:_REPORTS_A_TOPIC]
     old += reader.find(Digest, kind="incident", subject=thread, last=Between(first, last))
     return Rebuild(due, old, new, rest, _patterns_due(reader, due, old, new, turns))
 
@@ -57,7 +59,7 @@ def _loose(desk: Desk, due: Chore) -> Rebuild:
     turns = read_turns(
         reader, [id for id, about, _ in rows if json.loads(about).get("content_kind") != "reference"]
     )
-    new = [_incident(desk, line) for line in _reports(turns)]
+    new = _incidents(desk, turns)
     old = reader.find(Digest, kind="incident", subject="", last=Between(due.first, last))
     rest = chore("thread", "", last + 1, due.last) if last < due.last else None
     return Rebuild(due, old, new, rest, _patterns_due(reader, due, old, new, turns))
@@ -90,21 +92,21 @@ def _attach_facts(reader: Reader, turns: list[Turn]) -> None:
         line.facts = list({fact.id: fact for fact in own}.values())
 
 
-def _reports(turns: Sequence[Turn]) -> Iterator[Line]:
-    """From each turn, the first sentence to tell of fresh trouble."""
+def _incidents(desk: Desk, turns: Sequence[Turn], problem: Sequence[Line] = ()) -> list[Digest]:
+    """From each turn, the first sentences to tell of fresh trouble."""
+    found = []
     for turn in (turn for turn in turns if turn.first.role != "assistant"):
-        troubled = (line for line in turn.lines if line.trouble and line.terms)
-        fresh = (line for line in troubled if not line.says("not fresh") and not line.instructs)
-        if line := next(fresh, None):
-            yield line
+        troubled = (line for line in turn.lines if line in problem or (line.trouble and line.terms))
+        fresh = [line for line in troubled if not line.says("not fresh") and not line.instructs]
+        found += [_incident(desk, line, place) for place, line in enumerate(fresh[:_REPORTS_A_TURN])]
+    return found
 
 
-def _incident(desk: Desk, line: Line) -> Digest:
+def _incident(desk: Desk, line: Line, place: int) -> Digest:
     turn = line.turn
     span = {"subject": turn.thread, "first": turn.sequence, "last": turn.sequence}
-    return desk.digest(
-        "incident", turn.episode, [Line(line.text, turn).quoted(voiced=False)], [turn.at], **span
-    )
+    key = f"{turn.episode} {place}" if place else turn.episode
+    return desk.digest("incident", key, [Line(line.text, turn).quoted(voiced=False)], [turn.at], **span)
 
 
 def _patterns_due(

@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 
 from hitherto.ingest.derived.cues import cue
-from hitherto.ingest.derived.turns import Turn
+from hitherto.ingest.derived.turns import Line, Turn
 from hitherto.models.protocols import Floats
 
 LONGEST = 40  # turns; this bounds what one more message costs
@@ -33,6 +33,8 @@ def _opens(topic: list[Turn], ahead: Sequence[Turn], vectors: Mapping[str, Float
         return False
     if len(topic) > 1 and cue("new topic").search(turn.first.text[:120]):
         return True
+    if _raises_another(topic, turn):
+        return True
     if turn.at - topic[-1].at > _PAUSE:
         return not _follows_up(topic, turn)
     if len(topic) < _WINDOW or len(ahead) < _WINDOW or _follows_up(topic, turn):
@@ -42,11 +44,33 @@ def _opens(topic: list[Turn], ahead: Sequence[Turn], vectors: Mapping[str, Float
     return here < _APART and all(here <= other for other in later)
 
 
+def _raises_another(topic: list[Turn], turn: Turn) -> bool:
+    """A problem in words that are new to the topic, once the last has been dealt with or set aside."""
+    earlier = [line for before in topic for line in before.lines]
+    if not any(line.by_assistant for line in earlier):
+        return False
+    raised = [line for line in turn.lines if len(line.terms) > 1 and _is_a_problem(line)]
+    if not raised or not any(_is_a_problem(line) for line in earlier if line.terms and not line.by_assistant):
+        return False
+    closed = any(
+        line.affirms("deed done" if line.by_assistant else "outcome") and not line.says("unsolved")
+        for before in topic[1:][-2:]
+        for line in before.lines
+    )
+    known = {term for line in earlier for term in line.terms}
+    fresh = 4 * len(raised[0].terms & known) <= len(raised[0].terms)
+    return fresh and (closed or any(cue("aside").match(line.text) for line in turn.lines))
+
+
+def _is_a_problem(line: Line) -> bool:
+    return bool(line.trouble or line.complains or line.asks) and not (line.instructs or line.says("outcome"))
+
+
 def _follows_up(topic: list[Turn], turn: Turn) -> bool:
     """ "That fixed it", the next morning, still belongs to the problem."""
     if any(line.trouble and not line.says("outcome") for line in turn.lines):
         return False
-    troubled = any(line.trouble for earlier in topic[:_WINDOW] for line in earlier.lines)
+    troubled = any(line.trouble or line.complains for earlier in topic[:_WINDOW] for line in earlier.lines)
     return troubled and any(line.says("outcome") or line.says("attempted") for line in turn.lines[:2])
 
 

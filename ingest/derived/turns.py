@@ -10,9 +10,10 @@ from hitherto.graph.digests import Label, Sentence
 from hitherto.graph.procedures import is_procedure
 from hitherto.graph.records import Chunk, Fact
 from hitherto.graph.store import Between, Reader
+from hitherto.ingest.builtin.grammar.morphology import lemmas
 from hitherto.ingest.builtin.grammar.sentences import sentences
-from hitherto.ingest.derived.cues import cue
-from hitherto.ingest.derived.terms import telling
+from hitherto.ingest.derived.cues import cue, without
+from hitherto.ingest.derived.terms import is_plain_verb, telling, term
 
 _CHUNKS = 2  # a long message makes its point early, and must cost no more than a short one
 _LONGEST = 240
@@ -38,6 +39,23 @@ class Line:
     def trouble(self) -> re.Match[str] | None:
         return None if self.says("no trouble") else cue("trouble").search(self.text)
 
+    @cached_property
+    def complains(self) -> bool:
+        """Between friends this is just talk. Said to an assistant, it is a report of trouble."""
+        return self.says("complaint") and not self.says("no trouble") and not self.says("no complaint")
+
+    @cached_property
+    def asks(self) -> bool:
+        return self.text.endswith("?") or self.says("request")
+
+    @cached_property
+    def advises(self) -> bool:
+        if not self.by_assistant or self.says("courtesy"):
+            return False
+        if self.text.endswith("?"):
+            return self.says("suggestion") and not self.says("enquiry")
+        return self.says("advice") or any(map(_is_imperative, self.text.split(", ")[:2]))
+
     @property
     def by_assistant(self) -> bool:
         return self.turn.role == "assistant"
@@ -48,6 +66,11 @@ class Line:
 
     def says(self, name: str) -> bool:
         return cue(name).search(self.text) is not None
+
+    def affirms(self, name: str) -> bool:
+        """It says so as a fact: "refunded, and it will show soon", but not "once it is refunded"."""
+        match = None if self.text.endswith("?") else cue(name).search(self.text)
+        return match is not None and not cue("supposing").search(self.text, 0, match.start())
 
     def quoted(self, label: Label = "", voiced: bool = True) -> Sentence:
         text = self.text if len(self.text) <= _LONGEST else f"{self.text[:_LONGEST].rsplit(' ', 1)[0]}…"
@@ -88,6 +111,14 @@ def read_turns(reader: Reader, episodes: Sequence[str]) -> list[Turn]:
         if chunk.role != "system":
             turns.setdefault(chunk.episode, Turn([])).chunks.append(chunk)
     return list(turns.values())
+
+
+def _is_imperative(clause: str) -> bool:
+    verb, *rest = without("lead-in", clause).lower().split() or [""]
+    if not lemmas(verb) and rest[:1] in (["the"], ["your"]):  # a verb of the trade, such as "reindex"
+        return bool(term(verb)) and not cue("auxiliary").search(clause)
+    # In "Ticket 12 is open" the first word is a noun.
+    return len(rest) > 1 and is_plain_verb(verb) and not cue("auxiliary").search(" ".join([verb, *rest[:2]]))
 
 
 def _in_words(record: str) -> str:

@@ -14,6 +14,7 @@ from hitherto.ingest.derived.rebuild import PROFILE, Desk, Rebuild, read_instruc
 
 _LATEST = 200  # episodes tell who speaks
 _MOST_USERS, _SENTENCES = 4, 8
+_FEW = 4  # everyday events only make the sentences up to this many
 _PROFILE_CHARACTERS = 300
 _ASKED_FOR, _BEARS = 2, 0.15  # facts for each instruction, and the cosine below which one has no bearing
 
@@ -62,8 +63,17 @@ def _facts(desk: Desk, names: list[str]) -> list[Fact]:
     facts = lasting(list({fact.id: fact for entity in entities for fact in about[entity]}.values()), desk)
     # Being locked out today is for the thread's summary, and says nothing of who someone is.
     facts = [fact for fact in facts if fact.cardinality == "single" or not cue("mishap").search(fact.text)]
+    # Nor does an order or a ticket that has them in one of its fields.
+    naming = {fact.episodes[0] for fact in facts if fact.subject_id not in entities}
+    records = {id for (id,) in desk.reader.rows(Episode, ["id"], id=naming, kind="json")}
+    facts = [fact for fact in facts if fact.subject_id in entities or fact.episodes[0] not in records]
     asked = _asked_for(desk, facts)
-    return most_telling(facts, max(_SENTENCES, len(asked)), entities[0] if len(entities) == 1 else "", asked)
+    best = most_telling(facts, max(_SENTENCES, len(asked)), entities[0] if len(entities) == 1 else "", asked)
+    return [fact for place, fact in enumerate(best) if place < max(_FEW, len(asked)) or not _is_passing(fact)]
+
+
+def _is_passing(fact: Fact) -> bool:
+    return fact.cardinality == "event" and fact.object.islower()
 
 
 def _asked_for(desk: Desk, facts: list[Fact]) -> list[Fact]:

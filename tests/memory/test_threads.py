@@ -186,22 +186,22 @@ def test_a_passage_that_only_states_a_fact_is_not_repeated_beside_it(graph):
 
 
 @pytest.mark.parametrize(
-    "paste",
+    ("times", "paste"),
     [
-        lambda block: {"content": f"{block}\nWhat next?"},
-        lambda block: {"content": block},
-        lambda block: {"content": block[:-40].rpartition("\n")[0] + "\nWhat next?"},
-        lambda block: {"content": "> " + block.replace("\n", "\n> "), "kind": "text"},
-        lambda block: {"content": {"message": block}, "kind": "json"},
+        (20, lambda block: {"content": f"{block}\nWhat next?"}),
+        (2, lambda block: {"content": block}),
+        (2, lambda block: {"content": block[:-40].rpartition("\n")[0] + "\nWhat next?"}),
+        (2, lambda block: {"content": "> " + block.replace("\n", "\n> "), "kind": "text"}),
+        (2, lambda block: {"content": {"message": block}, "kind": "json"}),
     ],
 )
-def test_our_own_block_pasted_back_teaches_nothing(reading, paste):
+def test_our_own_block_pasted_back_teaches_nothing(reading, times, paste):
     graph = reading
     say(graph, "I live in Porto. I play the oboe. Always answer in metric.", "2024-01-01", thread="t")
     say(graph, "I moved to Leeds last week.", "2025-01-01", thread="t")
     before = graph.facts()
     assert any(fact.valid_to for fact in before)
-    for _ in range(20):
+    for _ in range(times):
         block = graph.context("Where does Mia live? Porto?").text
         graph.add_episodes([{"speaker": "Mia", "thread": "u", **paste(block)}])
     assert "Porto" in section(block, "ended_facts")

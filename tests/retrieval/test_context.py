@@ -44,6 +44,21 @@ def test_the_source_is_marked_as_it_was_known(moved):
     assert "[ended 3 March 2025" in moved.context("Mia lives", known_at="2025-04-01").text
 
 
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("The kiln cracked on Friday.", "Friday [14 February 2025]."),
+        ("The kiln will come on Friday.", "Friday [21 February 2025]."),
+        ("The kiln fair is on Friday.", "Friday."),
+    ],
+)
+def test_a_weekday_is_dated_only_where_the_tense_says_which(graph, said, shown):
+    graph.add(said, at="2025-02-20")
+    graph.add("Thanks a lot!", at="2025-02-20")
+    (passage,) = section(graph.context("kiln, thanks").text, "episodes")
+    assert passage.endswith(shown)
+
+
 def test_the_source_of_a_retracted_fact_is_marked(graph):
     graph.add("Mia | owns | a barge")
     graph.retract(graph.facts()[0].id)

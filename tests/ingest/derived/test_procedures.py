@@ -31,6 +31,13 @@ def texts(graph, **options):
         ("Use tables going forward.", None),
         ("Whenever I paste a stack trace, explain the root frame first.", "I paste a stack trace"),
         ("Always include prices when I ask about hotels.", "I ask about hotels"),
+        ("Don't ever schedule anything before 9am.", None),
+        ("Never upsell me.", None),
+        ("I'd rather you gave me temperatures in Celsius.", None),
+        ("If I ask for a recipe, leave out cilantro.", "I ask for a recipe"),
+        ("This is how we close up: count the drawer, then lock the safe.", "close up"),
+        ("To reset the hub, hold the pin, then wait for the light.", "reset the hub"),
+        ("Here is our release checklist:\n1. Freeze the branch.\n2. Always check the build.", "release"),
     ],
 )
 def test_a_standing_instruction_is_kept_in_its_own_words(graph, said, when):
@@ -54,6 +61,11 @@ def test_a_standing_instruction_is_kept_in_its_own_words(graph, said, when):
         "Stop the server.",
         "I have never baked, can you suggest a recipe?",
         "Every day is the same, so tell me a joke.",
+        "Never saw this coming.",
+        "Fantasy books always fuel my creativity.",
+        "I'd rather you called me tomorrow.",
+        "To be honest, first I thought of leaving, then I stayed.",
+        "Here's how I spent Sunday: a walk, then a nap.",
     ],
 )
 def test_other_sentences_are_no_instruction(graph, said):
@@ -132,6 +144,12 @@ def test_a_procedure_is_in_the_block_only_when_it_applies(graph):
         "- Be brief.",
     ]
     assert "portal" not in graph.context("Which kiln fires best?").text
+
+
+def test_one_about_what_the_assistant_does_always_applies_and_is_said_once(graph):
+    say(graph, "Whenever you quote a price, include VAT.")
+    assert "VAT" in section(graph.context("How much is a kiln?").text, "procedures")
+    assert graph.context("price VAT").text.count("VAT") == 1
 
 
 def test_a_users_own_version_stands_in_place_of_their_teams(memory):
