@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from hitherto.graph.records import Episode, Mention
 from hitherto.ingest.batch import EXTRACT
@@ -17,20 +17,15 @@ from hitherto.serve.zep.filters import ZepFilters
 from hitherto.serve.zep.graphs import ZepGraph
 from hitherto.serve.zep.paging import Listing, sortable
 from hitherto.serve.zep.view import View, only, viewing
-from hitherto.serve.zep.wire import Json, Refusal, Short, present
+from hitherto.serve.zep.wire import Json, Refusal, Short, present, reserving
 from hitherto.validation import Input, Time
 
 OWN = "_zep"  # in an episode's metadata: what Zep says of it that has no field here
-_SPEAKER = re.compile(r"(\w[\w .'-]{0,60}?) ?\((user|assistant|system|tool)\): ")
+_ROLES = ("user", "assistant", "system", "tool")
+_SPEAKER = re.compile(rf"(\w[\w .'-]{{0,60}}?) ?(?:\(({'|'.join(_ROLES)})\))?: ")
+_LONGEST_NAME = 3  # words
 
-
-def _not_reserved(metadata: Json) -> Json:
-    if reserved := {OWN, EXTRACT} & metadata.keys():
-        raise ValueError(f"the key {min(reserved)} is reserved")
-    return metadata
-
-
-Metadata = Annotated[Fields, AfterValidator(_not_reserved)]
+Metadata = Annotated[Fields, reserving(OWN, EXTRACT)]
 
 
 class MetadataChange(Input):
@@ -159,12 +154,21 @@ def _episode(zep: ZepGraph, item: Data) -> Json:
             item.metadata, source_description=item.source_description, document_id=item.document_id
         ),
     }
-    if item.type != "message":
-        return fields
-    # A message outside a thread names its speaker in its text, as in "Mia (user): I moved."
-    if said := _SPEAKER.match(item.data):
-        return fields | {"speaker": said[1], "role": said[2]}
-    return fields | {"speaker": zep.full_name}
+    return fields | _voice(zep, item.data) if item.type == "message" else fields
+
+
+def _voice(zep: ZepGraph, message: str) -> Json:
+    """A message outside a thread starts with its speaker: "Mia (user): ", "Mia: " or "user: "."""
+    own = {"speaker": zep.full_name}
+    if not (said := _SPEAKER.match(message)):
+        return own
+    name, role, words = said[1], said[2], said[1].split()
+    if role:
+        return {"speaker": name, "role": role}
+    if name.lower() in _ROLES:
+        return own if name.lower() == "user" else {"role": name.lower()}
+    is_name = len(words) <= _LONGEST_NAME and not any(word[0].islower() for word in words)
+    return {"speaker": name} if is_name and name != zep.profile.get("first_name") else own
 
 
 def _own(metadata: Json) -> Json:

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from hitherto.serve.zep.wire import Refusal, Short, Shorts
 from hitherto.validation import Input, Time
 
-Scalar = str | bool | float
+Scalar = str | bool | int | float
 Comparison = Literal["eq", "ne", "gt", "lt", "gte", "lte", "is_null", "is_not_null"]
 DateField = Literal["created_at", "valid_at", "invalid_at", "expired_at"]
 
@@ -84,19 +84,22 @@ class MetadataGroup(Input):
         return any(results) if results and self.type == "or" else all(results)
 
 
-class ZepFilters(Input):
-    """An empty list filters nothing."""
+class ListFilters(Input):
+    """Those that both versions word alike. An empty list filters nothing."""
 
     connected_node_uuids: Shorts | None = None
     source_node_uuids: Shorts | None = None
     target_node_uuids: Shorts | None = None
-    mentioned_node_uuids: Shorts | None = None
     edge_uuids: Shorts | None = None
     episode_uuids: Shorts | None = None
     edge_types: Shorts | None = None
     exclude_edge_types: Shorts | None = None
     node_labels: Shorts | None = None
     exclude_node_labels: Shorts | None = None
+
+
+class ZepFilters(ListFilters):
+    mentioned_node_uuids: Shorts | None = None
     date_filters: DateFilters | None = None
     property_filters: Annotated[list[PropertyFilter], Field(max_length=32)] | None = None
     metadata_filters: MetadataGroup | None = None

@@ -163,16 +163,27 @@ def _new_name(memory: Memory, key: str | None, *scope: str) -> str:
 def create(memory: Memory, id: str | None, fields: UserFields | GraphFields, key: str | None) -> ZepGraph:
     """A graph that was made under /v1 is taken as it stands."""
 
+    def taken(by: str | None) -> Refusal:
+        what = "user" if by == "user" else "graph"
+        return Refusal(f"a {what} with this id already exists", "already_exists", 409, uuid=new.uuid)
+
     def claim(old: Json) -> Json:
         if "kind" in old and (key is None or old.get("request") != request):
-            what = "user" if old["kind"] == "user" else "graph"
-            raise Refusal(f"a {what} with this id already exists", "already_exists", 409, uuid=new.uuid)
+            raise taken(old["kind"])
         now = memory._scope.now().isoformat()
         return present(kind=kind, id=id, at=now, request=request) | old
 
     kind: Kind = "user" if isinstance(fields, UserFields) else "standard"
     request = ids.fresh(key, fields.model_dump_json())
     new = ZepGraph(memory, memory.graph(name_for(id) if id else _new_name(memory, key, kind)), {}, {})
+    # Both would answer to one UUID, and a write to the new one would land in the old.
+    if id == new.uuid and (other := directory.find_graph(memory, new.tag)) and other.name != id:
+        raise taken(_read(memory, other).note.get("kind"))
+    # A request that is sent again must not undo later changes, but must finish one that was cut short.
+    with suppress(NotFound):
+        old, has_profile = _read(memory, new.graph), bool(fields.model_fields_set & _IN_PROFILE)
+        if key and old.note.get("request") == request and (old.profile or not has_profile):
+            return old
     new._change(fields, claim)
     if new.graph.name != new.uuid:
         directory.enter_graph(memory, new.graph)

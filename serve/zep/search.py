@@ -14,7 +14,7 @@ from hitherto.serve.zep import edges, episodes, nodes, summaries
 from hitherto.serve.zep.filters import EVERY, OF_LABELS, OF_NODES, Filtered, ZepFilters, checked
 from hitherto.serve.zep.graphs import ZepGraph
 from hitherto.serve.zep.paging import Listing, sortable
-from hitherto.serve.zep.view import View, viewing
+from hitherto.serve.zep.view import NODE_SUMMARY, View, viewing
 from hitherto.serve.zep.wire import Json, Refusal, Short, Shorts, present
 from hitherto.validation import Input
 
@@ -54,6 +54,8 @@ def ranked(zep: ZepGraph, scope: Scope, asked: Ranking, filters: ZepFilters, pru
     """Up to 50 hits. The keys rise as the rank falls."""
     if prune and asked.reranker != "cross_encoder":
         raise InvalidInput("filter_low_quality_results: needs the reranker cross_encoder")
+    if asked.reranker == "episode_mentions" and scope not in ("edges", "nodes"):
+        raise Refusal("reranker: episode_mentions is supported only for edges and nodes")
     with viewing(zep) as view:
         options = _options(view, asked) | _narrowing(view, scope, filters)
     for pool in _POOLS:
@@ -62,9 +64,10 @@ def ranked(zep: ZepGraph, scope: Scope, asked: Ranking, filters: ZepFilters, pru
             hits = _standing(view, scope, found)[:MOST_HITS]
         if len(hits) == MOST_HITS or len(found) < pool:
             break
-    scores = (
-        _judged(zep, asked.query, hits, prune) if asked.reranker == "cross_encoder" else _scores(zep, hits)
-    )
+    if scope == "nodes":
+        hits = _with_described(zep, asked.query, options, hits)
+    relevance = _judged(zep, asked.query, hits, prune) if asked.reranker == "cross_encoder" else None
+    scores = _scores(zep, hits, relevance)
 
     def show_scored(ids: list[str]) -> list[Json]:
         with viewing(zep) as view:
@@ -103,10 +106,11 @@ def _options(view: View, asked: Ranking) -> Json:
         rerankers=[_RERANKERS[asked.reranker]] if asked.reranker in _RERANKERS else None,
         diversity=None if asked.mmr_lambda is None else 1 - asked.mmr_lambda,
     )
+    centre = nodes.known(view, asked.center_node_uuid) if asked.center_node_uuid else None
     return present(
         recipe={"candidates": MOST_HITS} | recipe if recipe else None,
         origins=origins[:1000],
-        centre=nodes.known(view, asked.center_node_uuid) if asked.center_node_uuid else None,
+        centre=centre if asked.reranker == "node_distance" else None,
     )
 
 
@@ -144,16 +148,36 @@ def _standing(view: View, scope: Scope, hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.id in left]
 
 
-def _scores(zep: ZepGraph, hits: list[Hit]) -> dict[str, Json]:
+def _with_described(zep: ZepGraph, query: str, options: Json, named: list[Hit]) -> list[Hit]:
+    """An entity is found by its names, and a node also by the summary that it was given."""
+    passing = set(options["filters"].ids) if "filters" in options else None
+    own = options | {"filters": Filters(relations=[NODE_SUMMARY])}
+    found = zep.graph.search(query, scope="facts", limit=MOST_HITS if passing is None else _POOLS[-1], **own)
+    if not found.hits:
+        return named
+    with viewing(zep) as view:
+        subjects = dict(view.reader.rows(Fact, ["id", "subject_id"], id=[hit.id for hit in found.hits]))
+    described = (
+        hit.model_copy(update={"id": node})
+        for hit in found.hits
+        if (node := subjects.get(hit.id)) and (passing is None or node in passing)
+    )
+    best = {hit.id: hit for hit in sorted([*named, *described], key=lambda hit: hit.score)}
+    return sorted(best.values(), key=lambda hit: -hit.score)[:MOST_HITS]
+
+
+def _scores(zep: ZepGraph, hits: list[Hit], relevance: dict[str, float] | None) -> dict[str, Json]:
     """What has ended counts for half, since many callers show a fact without its dates."""
     now = zep.graph._parts.now()
+    ended = {hit.id for hit in hits if hit.valid_to and hit.valid_to <= now}
+    given = {hit.id: hit.score for hit in hits} if relevance is None else relevance
     return {
-        hit.id: {"score": hit.score - (abs(hit.score) / 2 if hit.valid_to and hit.valid_to <= now else 0)}
-        for hit in hits
+        id: present(score=score - abs(score) / 2 * (id in ended), relevance=(relevance or {}).get(id))
+        for id, score in given.items()
     }
 
 
-def _judged(zep: ZepGraph, query: str, hits: list[Hit], prune: bool) -> dict[str, Json]:
+def _judged(zep: ZepGraph, query: str, hits: list[Hit], prune: bool) -> dict[str, float]:
     """The model's own scores. `prune` cuts at the steepest drop between two of them."""
     reranker = zep.graph._parts.reranker
     if reranker is None or not hits:
@@ -164,4 +188,4 @@ def _judged(zep: ZepGraph, query: str, hits: list[Hit], prune: bool) -> dict[str
     best = sorted(zip(odds, (hit.id for hit in hits), strict=True), key=lambda pair: -pair[0])
     cuts = [place for place in range(_FEWEST_KEPT, len(best)) if prune and best[place][0] < _SURELY_KEPT]
     kept = max(cuts, key=lambda place: best[place - 1][0] - best[place][0], default=len(best))
-    return {id: {"score": relevance, "relevance": relevance} for relevance, id in best[:kept]}
+    return {id: relevance for relevance, id in best[:kept]}

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from hitherto import decisions
-from hitherto.errors import Conflict, NotFound
+from hitherto.errors import Conflict, InvalidInput, NotFound
 from hitherto.graph.ids import fold_relation
 from hitherto.graph.records import Entity, Episode, Fact
 from hitherto.graph.store import Writer
@@ -19,8 +19,8 @@ from hitherto.redaction import redact_episodes
 from hitherto.serve.zep import edges, nodes, tasks
 from hitherto.serve.zep.episodes import Metadata
 from hitherto.serve.zep.graphs import ZepGraph
-from hitherto.serve.zep.view import EDGE_ID, EDGE_NAME, NODE_DETAILS, NODE_SUMMARY, View, viewing
-from hitherto.serve.zep.wire import Json, Refusal, Short, present, refuse
+from hitherto.serve.zep.view import EDGE_ID, EDGE_NAME, NODE_DETAILS, NODE_SUMMARY, OF_NODES, View, viewing
+from hitherto.serve.zep.wire import Json, Refusal, Short, present, refuse, reserving
 from hitherto.validation import Input, Time, parse
 
 Summary = Annotated[str, Field(max_length=1000)]
@@ -57,7 +57,7 @@ class End(NodeChange):
 
 class EdgeChange(Input):
     fact: Sentence | None = None
-    attributes: Fields | None = None
+    attributes: Annotated[Fields, reserving(EDGE_ID, EDGE_NAME)] | None = None
 
 
 class NewEdge(EdgeChange):
@@ -183,7 +183,9 @@ def _node(zep: ZepGraph, node: NodeChange, subject: Json, metadata: Json | None 
 
 
 def _edge(view: View, edge: NewEdge, replacing: bool) -> Episode:
-    usual = edges.edge_name(known_relation(fold_relation(edge.fact_name))[0])
+    relation = known_relation(fold_relation(edge.fact_name))[0]
+    if relation in OF_NODES:
+        raise InvalidInput(f"fact_name: {edges.edge_name(relation)} is reserved")
     fields = {
         **_end(view, edge.source_node, "subject"),
         **_end(view, edge.target_node, "object"),
@@ -193,7 +195,7 @@ def _edge(view: View, edge: NewEdge, replacing: bool) -> Episode:
         "valid_to": edge.invalid_at,
         "cardinality": None if replacing else "many",
         "attributes": (edge.attributes or {})
-        | ({} if usual == edge.fact_name else {EDGE_NAME: edge.fact_name}),
+        | ({} if edges.edge_name(relation) == edge.fact_name else {EDGE_NAME: edge.fact_name}),
     }
     return _stated(view.zep, fields, edge.metadata)
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from hitherto import Memory
+from hitherto.errors import Conflict
 from hitherto.graph.records import Episode, Fact, Job
 from hitherto.graph.rows import from_micros, to_micros
 from hitherto.graph.store import Between
@@ -33,7 +34,13 @@ _ADDING = dict(zip("0123456789abcdef", get_args(Adding), strict=False))
 
 def episode_ids(zep: graphs.ZepGraph, type: Adding, key: str | None, count: int, *scope: str) -> list[str]:
     run = f"{get_args(Adding).index(type):x}{ids.fresh(key, *scope)[3:]}"
-    return [ids.pack(zep.tag, f"{run}{place:02x}") for place in range(count)]
+    new = [ids.pack(zep.tag, f"{run}{place:02x}") for place in range(count)]
+    if key and new:
+        with zep.graph._read() as reader:
+            stored = {id for (id,) in reader.rows(Episode, ["id"], id=Between(new[0], task_of(new[0])))}
+        if stored and stored != set(new):
+            raise Conflict("Idempotency-Key: it has been used for another request")
+    return new
 
 
 def task_of(episode: str) -> str:

@@ -15,7 +15,7 @@ from hitherto.serve.zep.wire import Json
 # A node that is added outright is kept as facts with these relations. They are not edges.
 NODE_SUMMARY, NODE_DETAILS = OF_NODES = ("node summary", "node details")
 # In a fact's attributes: the name that its edge was given, and the fact that the edge first was.
-EDGE_NAME, EDGE_ID = "_name", "_id"
+EDGE_NAME, EDGE_ID = "_zep_name", "_zep_id"
 
 
 class View:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 from pydantic_core import to_json
 from starlette.types import Message
 
@@ -47,6 +47,17 @@ def refuse(**options: Any) -> None:
     for name, value in options.items():
         if value:
             raise Refusal(f"{name}: is not supported by Hitherto")
+
+
+def reserving(*keys: str) -> AfterValidator:
+    """Keeps a caller's fields off the keys that are used here."""
+
+    def check(fields: Json) -> Json:
+        if reserved := fields.keys() & keys:
+            raise ValueError(f"the key {min(reserved)} is reserved")
+        return fields
+
+    return AfterValidator(check)
 
 
 def present(**fields: Any) -> Json:

@@ -8,7 +8,7 @@ from hitherto import Memory
 from hitherto.errors import InvalidInput
 from hitherto.serve.zep import filters, graphs
 from hitherto.serve.zep.graphs import Name, ZepGraph
-from hitherto.serve.zep.wire import Json, Short, Shorts, narrowed, present
+from hitherto.serve.zep.wire import Json, Short, narrowed, present
 from hitherto.validation import Input
 
 DONE = {"message": "OK"}
@@ -62,16 +62,7 @@ class MetadataTests(Input):
 Dates = Annotated[list[list[DateTest]], Field(max_length=_MOST_DATE_GROUPS)]
 
 
-class SearchFilters(Input):
-    connected_node_uuids: Shorts | None = None
-    source_node_uuids: Shorts | None = None
-    target_node_uuids: Shorts | None = None
-    edge_uuids: Shorts | None = None
-    episode_uuids: Shorts | None = None
-    edge_types: Shorts | None = None
-    exclude_edge_types: Shorts | None = None
-    node_labels: Shorts | None = None
-    exclude_node_labels: Shorts | None = None
+class SearchFilters(filters.ListFilters):
     created_at: Dates | None = None
     valid_at: Dates | None = None
     invalid_at: Dates | None = None

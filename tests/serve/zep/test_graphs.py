@@ -153,3 +153,47 @@ def test_what_keeps_happening_is_an_observation(zep, site, user):
     assert found.uuid_ in [
         hit.uuid_ for hit in zep.graph.search_observations(user.graph_uuid, query="payment")
     ]
+
+
+@pytest.mark.parametrize(
+    ("start", "name", "role"),
+    [
+        ("Carl: ", "Carl", "user"),
+        ("helper bot (assistant): ", "helper bot", "assistant"),
+        ("assistant: ", None, "assistant"),
+        ("User: ", "Mia Park", "user"),
+        ("Mia: ", "Mia Park", "user"),
+        ("One more thing: ", "Mia Park", "user"),
+    ],
+)
+def test_a_message_outside_a_thread_names_its_speaker(zep, user, start, name, role):
+    episode = zep.graph.episode.add(user.graph_uuid, type="message", data=f"{start}I speak Czech.").episode
+    assert (episode.role_name, episode.role) == (name, role)
+
+
+def test_an_edge_keeps_the_attributes_it_is_given_or_is_refused(zep, team):
+    attributes = {"_id": "507f1f77", "_name": "row", "ticket": 2**53 + 1}
+    (made,) = zep.graph.edge.add(team, edges=[edge("Ana", "OWNS", "Kiln", attributes=attributes)]).edges
+    found = zep.graph.edge.get(team, made.uuid_)
+    assert (found.name, found.attributes) == ("OWNS", attributes)
+    exact = {"property_filters": [{"property_name": "ticket", "operator": "eq", "value": 2**53 + 1}]}
+    assert zep.graph.edge.list(team, filters=exact).items == [found]
+    for ours in (edge("Ana", "NODE_SUMMARY", "Bo"), edge("Ana", "OWNS", "Bo", attributes={"_zep_id": "1"})):
+        assert refusal(zep.graph.edge.add, team, edges=[ours]) == (400, "invalid_request")
+
+
+def test_a_node_is_found_by_its_summary(zep, team):
+    nodes = [
+        NodeInput(name="Zed", label="Pet", summary="A big striped cat"),
+        NodeInput(name="Quill", label="Tool", summary="The billing service"),
+        NodeInput(name="Cate"),
+    ]
+    zep.graph.node.add(team, nodes=nodes)
+
+    def names(query, **options):
+        return [node.name for node in zep.graph.search_nodes(team, query=query, **options)]
+
+    assert names("striped cat")[0] == names("Zed")[0] == "Zed"
+    assert names("billing", reranker="rrf")[0] == "Quill"
+    assert sorted(names("cat")) == ["Cate", "Quill", "Zed"]
+    assert names("striped cat", filters={"node_labels": ["Tool"]}) == ["Quill"]

@@ -114,9 +114,22 @@ def test_rerankers_reorder(zep, shop):
     assert targets("Fan likes tea", mmr_lambda=1, **two_kinds).count("Tea") == 3
     assert targets("Fan likes tea", mmr_lambda=0.1, **two_kinds).count("Tea") == 1
     assert "Piano" in targets("anything", bfs_origin_node_uuids=[shop.bo])
-    assert targets("piano", reranker="episode_mentions")[0] == "Piano"
+    counting = {"query": "kettle", "reranker": "episode_mentions"}
+    assert refusal(zep.graph.search_episodes, shop.uuid, **counting) == (400, "not_supported")
     assert refusal(targets, "tea", reranker="mmr") == (400, "invalid_request")
     assert refusal(targets, "tea", reranker="cross_encoder") == (400, "not_supported")
+
+
+def test_an_edge_that_many_episodes_state_rises(zep):
+    uuid = zep.graph.create().uuid_
+    zep.graph.edge.add(uuid, edges=[edge("Bo", "PLAYS", "Oboe"), *[edge("Bo", "PLAYS", "Harp")] * 4])
+
+    def scores(reranker):
+        found = zep.graph.search_edges(uuid, query="oboe", reranker=reranker)
+        return {one.target_node_name: one.score for one in found}
+
+    plain, counted = scores(None), scores("episode_mentions")
+    assert counted["Harp"] > plain["Harp"] and counted["Oboe"] == plain["Oboe"]
 
 
 def test_a_cross_encoder_gives_relevance_and_can_cut_the_tail(zep, site, shop, monkeypatch):

@@ -165,3 +165,20 @@ def test_a_graph_from_v1_is_there_under_its_name(zep, site):
 )
 def test_what_cannot_be_done_is_refused(zep, thread, call, expected):
     assert refusal(call, zep, thread) == expected
+
+
+def test_a_request_that_is_sent_again_undoes_nothing_and_adds_nothing(zep):
+    create = {"user_id": "renamed", "first_name": "Ann", "idempotency_key": "first"}
+    user = zep.user.create(**create)
+    zep.user.update(user.uuid_, first_name="Anne")
+    assert zep.user.create(**create).first_name == "Anne"
+    thread, said = zep.thread.create(user_uuid=user.uuid_).uuid_, [AddMessage(role="user", content=MOVED)]
+    zep.thread.add_messages(thread, messages=said * 2, idempotency_key="two")
+    for other in (said, said * 3):
+        assert refusal(zep.thread.add_messages, thread, messages=other, idempotency_key="two")[0] == 409
+    assert len(list(zep.thread.list_messages(thread))) == 2
+
+
+def test_an_id_cannot_be_the_uuid_of_another_user(zep):
+    first = zep.user.create(user_id="original")
+    assert refusal(zep.user.create, user_id=first.uuid_) == (409, "already_exists")
