@@ -156,7 +156,8 @@ def _with_described(zep: ZepGraph, query: str, options: Json, named: list[Hit]) 
     if not found.hits:
         return named
     with viewing(zep) as view:
-        subjects = dict(view.reader.rows(Fact, ["id", "subject_id"], id=[hit.id for hit in found.hits]))
+        rows = view.reader.rows(Fact, ["id", "subject_id"], id=[hit.id for hit in found.hits])
+    subjects: dict[str, str] = dict(rows)
     described = (
         hit.model_copy(update={"id": node})
         for hit in found.hits
