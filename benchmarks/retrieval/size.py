@@ -21,7 +21,7 @@ def memory(bench: Bench) -> Table:
 
 
 def ingest(bench: Bench) -> Table:
-    """The same ten people go on talking. Only the two rounds that are timed run the embedder."""
+    """The same ten people go on talking. Only the two rounds that are reported run the embedder."""
     rows = [["Episodes in the graph", "Facts", "CPU time an episode, ms"]]
     count = len(repeated_turns(bench.chats, 0))
     with bench.memory("ingest") as store:
