@@ -9,7 +9,7 @@ demo: setup
 	@$(BIN)/hitherto demo
 
 test: setup
-	$(BIN)/pytest -q -m "not full"
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -m "not full"
 
 lint: setup
 	.ci/lint $(BIN)

@@ -239,6 +239,8 @@ spec:
       env:
         - {name: HOME, value: /home/hitherto}
         - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+        - {name: RAY_DEDUP_LOGS, value: "0"}
+        - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
         - {name: VLLM_NO_USAGE_STATS, value: "1"}
         - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
         - {name: NVIDIA_VISIBLE_DEVICES, value: void}
@@ -292,6 +294,8 @@ spec:
               env:
                 - {name: HOME, value: /home/hitherto}
                 - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                - {name: RAY_DEDUP_LOGS, value: "0"}
+                - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                 - {name: VLLM_NO_USAGE_STATS, value: "1"}
                 - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                 - {name: HF_HOME, value: /models}
@@ -386,6 +390,8 @@ spec:
                 env:
                   - {name: HOME, value: /home/hitherto}
                   - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                  - {name: RAY_DEDUP_LOGS, value: "0"}
+                  - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                   - {name: VLLM_NO_USAGE_STATS, value: "1"}
                   - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                   - {name: HF_HOME, value: /models}
@@ -481,6 +487,8 @@ spec:
                 env:
                   - {name: HOME, value: /home/hitherto}
                   - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                  - {name: RAY_DEDUP_LOGS, value: "0"}
+                  - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                   - {name: VLLM_NO_USAGE_STATS, value: "1"}
                   - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                   - {name: HF_HOME, value: /models}

@@ -238,6 +238,8 @@ spec:
       env:
         - {name: HOME, value: /home/hitherto}
         - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+        - {name: RAY_DEDUP_LOGS, value: "0"}
+        - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
         - {name: VLLM_NO_USAGE_STATS, value: "1"}
         - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
         - {name: NVIDIA_VISIBLE_DEVICES, value: void}
@@ -291,6 +293,8 @@ spec:
               env:
                 - {name: HOME, value: /home/hitherto}
                 - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                - {name: RAY_DEDUP_LOGS, value: "0"}
+                - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                 - {name: VLLM_NO_USAGE_STATS, value: "1"}
                 - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                 - {name: HF_HOME, value: /models}
@@ -385,6 +389,8 @@ spec:
                 env:
                   - {name: HOME, value: /home/hitherto}
                   - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                  - {name: RAY_DEDUP_LOGS, value: "0"}
+                  - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                   - {name: VLLM_NO_USAGE_STATS, value: "1"}
                   - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                   - {name: HF_HOME, value: /models}
@@ -480,6 +486,8 @@ spec:
                 env:
                   - {name: HOME, value: /home/hitherto}
                   - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                  - {name: RAY_DEDUP_LOGS, value: "0"}
+                  - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                   - {name: VLLM_NO_USAGE_STATS, value: "1"}
                   - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                   - {name: HF_HOME, value: /models}

@@ -48,6 +48,8 @@ spec:
           env:
             - {name: HOME, value: /home/hitherto}
             - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+            - {name: RAY_DEDUP_LOGS, value: "0"}
+            - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
             - {name: VLLM_NO_USAGE_STATS, value: "1"}
             - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
             - {name: NVIDIA_VISIBLE_DEVICES, value: void}
@@ -107,6 +109,8 @@ spec:
               env:
                 - {name: HOME, value: /home/hitherto}
                 - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                - {name: RAY_DEDUP_LOGS, value: "0"}
+                - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                 - {name: VLLM_NO_USAGE_STATS, value: "1"}
                 - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                 - {name: HF_HOME, value: /models}
@@ -201,6 +205,8 @@ spec:
                 env:
                   - {name: HOME, value: /home/hitherto}
                   - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+                  - {name: RAY_DEDUP_LOGS, value: "0"}
+                  - {name: RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S, value: "1"}
                   - {name: VLLM_NO_USAGE_STATS, value: "1"}
                   - {name: HF_HUB_DISABLE_TELEMETRY, value: "1"}
                   - {name: HF_HOME, value: /models}
