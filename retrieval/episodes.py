@@ -54,7 +54,7 @@ class Episodes(Scope):
         chunks = view.index(ChunkIndex)
         before = chunks.layout.before[[item.row for item in found]]
         ids = np.where((before >= 0) & chunks["asks"][before], chunks["id"][before], "").tolist()
-        texts = dict(view.reader.rows(Chunk, ("id", "text"), id=set(ids) - {""}))
+        texts: dict[str, str] = dict(view.reader.rows(Chunk, ("id", "text"), id=set(ids) - {""}))
         for item, id in zip(found, ids, strict=True):
             if id in texts:
                 item.passage = f"{last_question(texts[id])} {item.passage}"
@@ -70,7 +70,7 @@ class Episodes(Scope):
         episodes = view.reader.by_id(Episode, episode_ids)
         counts = chunks.layout.chunks[chunks.layout.episode_of[ranked.rows]].tolist()
         pieces = [id for id, count in zip(chunk_ids, counts, strict=True) if count > 1]
-        passages = dict(view.reader.rows(Chunk, ("id", "text"), id=pieces))
+        passages: dict[str, str] = dict(view.reader.rows(Chunk, ("id", "text"), id=pieces))
         return [
             _found(view, episode, passages.get(chunk_id, episode.content), *scored)
             for episode_id, chunk_id, scored in zip(episode_ids, chunk_ids, ranked, strict=True)

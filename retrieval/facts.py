@@ -121,7 +121,7 @@ def _found(view: View, best: list[tuple[Fact, int, dict[str, float]]]) -> list[F
     read = view.reader.rows
     leads = {fact.claims[0] for fact, _, _ in best}
     sources = {id: rest for id, *rest in read(Claim, ("id", "quote", "speaker"), id=leads)}
-    names = dict(read(Entity, ("id", "name"), id={fact.subject_id for fact, _, _ in best}))
+    names: dict[str, str] = dict(read(Entity, ("id", "name"), id={fact.subject_id for fact, _, _ in best}))
     found = []
     for fact, row, parts in best:
         quote, speaker = sources.get(fact.claims[0], ("", ""))

@@ -86,4 +86,5 @@ def fact_times(query: Query, facts: Cells, ended: bool) -> Mask:
 def edges(view: View, query: Query) -> Mask:
     """The claims that a walk may follow."""
     claims = view.index(ClaimIndex)
-    return claims.known(query.known_at) & (claims["fact"] != 0) & fact_times(query, claims, False)
+    settled: Mask = claims["fact"] != 0
+    return claims.known(query.known_at) & settled & fact_times(query, claims, False)

@@ -85,7 +85,8 @@ def _distinctive(vector: Floats, censuses: list[Census]) -> Floats:
     """Without its part along the direction that all the rows share."""
     sums = [census.common for census in censuses if census.common is not None]
     count = sum(census.embedded_count for census in censuses)
-    if not sums or not (common := np.sum(sums, axis=0, dtype=np.float64)).any():
+    common = np.asarray(np.sum(sums, axis=0), np.float64)
+    if not common.any():
         return vector
     share = count / (count + _PRIOR_ROWS) * (vector @ common) / (common @ common)
     return np.asarray(vector - share * common, np.float32)
