@@ -7,6 +7,7 @@ from hitherto.errors import ConfigurationError
 from hitherto.graph.sqlite.store import STORE_FILE, SqliteStore
 from hitherto.graph.store import Store
 from hitherto.ingest.builtin.extractor import BuiltinExtractor
+from hitherto.ingest.builtin.relations import known_relation
 from hitherto.ingest.crew import Crew
 from hitherto.ingest.cues import CueMatcher
 from hitherto.ingest.derived.digester import Digester
@@ -40,7 +41,9 @@ class Parts:
         self.reranker = reranker or make_reranker(settings)
         self.extractor = extractor or _extractor(self.language_model, self.embedder)
         self.store = store or open_store(settings)
-        self.retriever = Retriever(self.store, self.embedder_for, self.reranker, settings)
+        self.retriever = Retriever(
+            self.store, self.embedder_for, self.reranker, settings, lambda name: known_relation(name)[0]
+        )
         matcher = CueMatcher(self.embedder)
         worker = Worker(
             self.store,

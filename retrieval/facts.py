@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from hitherto.graph.ids import name_id
-from hitherto.graph.records import Claim, Entity, Fact
+from hitherto.graph.records import Claim, Digest, Entity, Fact
 from hitherto.graph.rows import encode
 from hitherto.graph.slots import facts_around, read_rules
 from hitherto.retrieval import filters, signals
@@ -15,7 +15,7 @@ from hitherto.retrieval.claim_index import ClaimIndex
 from hitherto.retrieval.matching import Search
 from hitherto.retrieval.ranking import Found, Parts, Ranked, Scope, total
 from hitherto.retrieval.results import Hit
-from hitherto.retrieval.table import Array, Mask, keys, times
+from hitherto.retrieval.table import Array, Mask, among, keys, times
 from hitherto.retrieval.walk import Reach
 
 _DATES, _SPEAKER = 4.0, 1.5
@@ -51,8 +51,7 @@ class Facts(Scope):
             said = signals.said_in(query.periods, claims["at"]) * (claims["about_days"] == 0)
             parts["dates"] = _DATES * weight("dates") * (said + signals.happened_in(query.periods, claims))
         if weight("speaker") and query.first_person:
-            speaker = query.request.speaker or "User"
-            own = claims["subject"] == hash(view.rules().entity(name_id(speaker)))
+            own = among(claims["subject"], _askers(view, query.request.speaker))
             parts["speaker"] = own * np.float32(_SPEAKER * weight("speaker"))
         if weight("bridges") and query.text and query.known_at is None:
             parts["bridges"] = weight("bridges") * signals.bridges(claims, total(parts, len(claims)), allowed)
@@ -104,6 +103,12 @@ class Facts(Scope):
         return {
             id: fact if ok else None for fact, ok in zip(facts, passing, strict=True) for id in fact.claims
         }
+
+
+def _askers(view: View, speaker: str | None) -> Array:
+    """The keys of those whom "I" may mean. Whoever speaks as the user has a user summary."""
+    users = [] if speaker else [id for (id,) in view.reader.rows(Digest, ["subject"], kind="user")]
+    return keys(map(view.rules().entity, [name_id(speaker or "User"), *users]))
 
 
 def _cells(facts: list[Fact]) -> dict[str, Array]:

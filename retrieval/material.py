@@ -1,6 +1,6 @@
 """Gathers what could go into a context block, while the graphs are open: every kind of hit, on one scale."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -38,7 +38,10 @@ class Material:
 
 
 class Gatherer:
-    def __init__(self, half_lives: Mapping[str, float]) -> None:
+    def __init__(
+        self, half_lives: Mapping[str, float], relations: Callable[[Sequence[str]], list[str]]
+    ) -> None:
+        self._relations = relations
         self._true, self._ended = UnseenFacts(half_lives, "true"), Facts(half_lives, "ended")
         self._passages = UnseenPassages(half_lives)
         # A community says nothing that its facts do not, and is left to templates.
@@ -91,7 +94,8 @@ class Gatherer:
         slot = block.slots.get(section)
         if slot and slot.types:
             search = replace(search, query=copy(search.query))
-            search.query.filters = search.query.filters.model_copy(update={"relations": list(slot.types)})
+            relations = self._relations(slot.types)
+            search.query.filters = search.query.filters.model_copy(update={"relations": relations})
         return scope.find(search, max(_limit(block.budget, characters), (slot and slot.limit) or 0))
 
     def _digests(self, search: Search, block: Block) -> list[Found]:

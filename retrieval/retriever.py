@@ -9,6 +9,7 @@ import numpy as np
 
 from hitherto import meters
 from hitherto.errors import InvalidInput, Unavailable
+from hitherto.graph.ids import fold_relation
 from hitherto.graph.store import Store
 from hitherto.models.protocols import Embedder, Reranker
 from hitherto.retrieval.abstention import confidence
@@ -43,13 +44,15 @@ class Retriever:
         embedder_for: Callable[[str], Embedder],
         reranker: Reranker | None,
         options: RetrievalSettings,
+        usual_relation: Callable[[str], str],
     ) -> None:
+        self._usual_relation = usual_relation
         self._store = store
         self._embedder_for = embedder_for
         self._reranker = reranker
         self._recipe = options.recipe
         self._cache = IndexCache(store, options.index_cache_bytes)
-        self._gatherer = Gatherer(options.half_life_days)
+        self._gatherer = Gatherer(options.half_life_days, self._with_usual)
         self._scopes: dict[str, Scope] = {
             "facts": Facts(options.half_life_days),
             "episodes": Episodes(options.half_life_days),
@@ -120,7 +123,19 @@ class Retriever:
         recipe = chosen if isinstance(chosen, Recipe) else RECIPES[chosen]
         if "distance" in recipe.rerankers and not request.centre:
             raise InvalidInput("centre: the distance reranker needs an entity to measure from")
-        return Query(request, recipe, now, self._embedder_for)
+        if request.origins and "graph" not in recipe.methods:
+            raise InvalidInput("origins: only a recipe with the method graph uses them")
+        if request.centre and "distance" not in recipe.rerankers:
+            raise InvalidInput("centre: only a recipe with the reranker distance uses it")
+        query = Query(request, recipe, now, self._embedder_for)
+        if query.filters.relations:
+            relations = self._with_usual(query.filters.relations)
+            query.filters = query.filters.model_copy(update={"relations": relations})
+        return query
+
+    def _with_usual(self, relations: Sequence[str]) -> list[str]:
+        """A fact that says "works for" is stored under "works at"."""
+        return [*relations, *(self._usual_relation(fold_relation(name)) for name in relations)]
 
     @contextmanager
     def _open(self, graph_ids: Sequence[str], query: Query) -> Iterator[Search]:

@@ -141,7 +141,8 @@ def test_the_default_recipe_is_a_setting(chain, open_memory):
 @pytest.mark.parametrize("scope", ["facts", "episodes", "entities"])
 @pytest.mark.parametrize("recipe", ["fast", "balanced", {"rerankers": ["mentions", "distance", "mmr"]}])
 def test_an_explanation_adds_up_to_the_score(chain, scope, recipe):
-    hits = chain.search("Ben in January", scope=scope, recipe=recipe, centre="Cy", explain=True).hits
+    centre = None if isinstance(recipe, str) else "Cy"
+    hits = chain.search("Ben in January", scope=scope, recipe=recipe, centre=centre, explain=True).hits
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     assert [sum(hit.explanation.values()) for hit in hits] == pytest.approx([hit.score for hit in hits])
     assert chain.search("Ben", scope=scope).hits[0].explanation is None
