@@ -26,7 +26,7 @@ def pages() -> dict[str, str]:
 
 def _commands() -> Iterator[str]:
     yield "# Commands"
-    yield "Bad input gets one line on standard error and a non-zero exit. See also the [settings](settings.md)."
+    yield "Bad input gets one line on standard error and a non-zero exit. See also [settings](settings.md)."
     yield from _group("hitherto", get_command(app))
 
 
@@ -70,7 +70,7 @@ def _default(field: FieldInfo) -> str:
 
 def _routes() -> Iterator[str]:
     yield "# Routes"
-    yield "`G` is `/v1/graphs/{graph}`. A running server describes every field at `/docs`. See [HTTP](http.md)."
+    yield "`G` is `/v1/graphs/{graph}`. A server describes every field at `/docs`. See [HTTP](http.md)."
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
         paths = create_app(memory).openapi()["paths"]
     sections = defaultdict(list)

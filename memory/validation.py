@@ -11,7 +11,7 @@ from hitherto.graph.text import clean
 
 M = TypeVar("M", bound=BaseModel)
 
-# Not "." or "..": HTTP clients resolve those in a path, and would turn an episode's deletion into its graph's.
+# Not "." or "..": clients resolve those in a URL, and would turn an episode's deletion into its graph's.
 ID_PATTERN = r"^(?:[A-Za-z0-9._:@-]{3,128}|[A-Za-z0-9_:@-][A-Za-z0-9._:@-]?|\.[A-Za-z0-9_:@-])$"
 ID_RULE = "must be 1 to 128 of letters, digits and ._:@-, and not . or .."
 GRAPHS_PATTERN = r"^[A-Za-z0-9._:@-]{1,128}\*?$"
