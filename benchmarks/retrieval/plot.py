@@ -17,8 +17,9 @@ def draw(sizes: Sequence[int], systems: dict[str, list[Times]], path: Path) -> N
         axes.fill_between(
             sizes, medians, [times.p95 for times in measured], color=line.get_color(), alpha=0.2
         )
+        offset = (0, -15 if name == "Hitherto" else 9)
         for size, median in zip(sizes, medians, strict=True):
-            axes.annotate(f"{median:,.1f}", (size, median), (0, 9), textcoords="offset points", ha="center")
+            axes.annotate(f"{median:,.1f}", (size, median), offset, textcoords="offset points", ha="center")
     embeddings = [times.embedding for times in systems["Hitherto"]]
     axes.plot(sizes, embeddings, ":", color="grey", label="Embedding the query alone")
     axes.set_title("Fact search: p50, shaded up to p95")
