@@ -24,7 +24,7 @@ class Person:
     """A person or a pet."""
 
     name: Name
-    gender: str = ""  # "men" or "women"
+    gender: str = ""  # "men" or "women"; "it" for a firm, which no "he" or "she" can mean
     role: str = ""  # what they are to their owner: "sister", "chess coach"
     owner: Name | None = None
     named: bool = True
@@ -32,13 +32,14 @@ class Person:
 
 class Cast:
     def __init__(self, speaker: Name | None, earlier: Callable[[], Iterable[Person]] = tuple) -> None:
-        """`earlier` gives the people of the turns before, latest last. It is called only for a pronoun."""
+        """`earlier` gives the people of the turns before, latest last. It is called only at need."""
         self.in_chat = speaker is not None
         self._speaker = speaker
         self.people: deque[Person] = deque(maxlen=_REMEMBERED)
         self.thing: Phrase | None = None  # what "it" would mean
         self._thing_name: Name | None = None
         self.topic: Name | None = None  # the first thing named
+        self.firms: list[Person] = []  # names that someone works at
         self.hearers: set[str] = set()  # the names of the others in the conversation
         self._earlier = earlier
 
@@ -76,6 +77,9 @@ class Cast:
             return None
         return _latest(self.people, GENDERS[pronoun]) or _latest(self._earlier(), GENDERS[pronoun])
 
+    def is_firm(self, name: Name) -> bool:
+        return any(p.gender == "it" and p.name.text == name.text for p in (*self.firms, *self._earlier()))
+
     def person(self, phrase: Phrase) -> Person | None:
         """The person or pet in "my sister", "my sister Ana" or "a cat called Tom"."""
         noun, name = phrase.noun, phrase.name
@@ -97,6 +101,8 @@ class Cast:
         for phrase in phrases:
             if person := self.person(phrase) or self._named(phrase, clause):
                 self._add(person, clause)
+        if clause.verb and clause.verb.lemma == "work" and (firm := clause.after("at")) and firm.name:
+            self.firms.append(Person(entity(firm.name.text), "it"))
         first = next((p for p in (phrases[:1] if clause.verb else phrases) if p.name), None)
         if self.topic is None and first and first.name and not (clause.verb and first.preposition):
             self.topic = entity(_VERSION.sub("", first.name.text))

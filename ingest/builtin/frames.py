@@ -92,7 +92,10 @@ def _held(kind: str, phrase: Phrase, frame: str) -> Name | str:
 def _settle(scene: Scene, frame: str, relation: str, phrase: Phrase) -> str:
     """The relation that a frame stands for here; "" if none."""
     clause = scene.clause
-    if relation == "lives in" and not scene.personal:
+    named_subject = clause.actor is not None and clause.actor.name is not None
+    if relation == "lives in" and (
+        not scene.personal or (named_subject and scene.cast.is_firm(scene.subject))
+    ):
         return "based in" if frame in {"base in", "relocate to"} else ""
     if frame in {"join", "work for"} and any(name.startswith(phrase.text) for name in scene.cast.hearers):
         return ""

@@ -10,10 +10,11 @@ from hitherto.ingest.builtin.grammar.clauses import Clause
 from hitherto.ingest.builtin.grammar.mood import is_request
 from hitherto.ingest.builtin.grammar.parser import parse
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
+from hitherto.ingest.builtin.grammar.relatives import is_shown, relative_clause
 from hitherto.ingest.builtin.grammar.sentences import Sentence
-from hitherto.ingest.builtin.grammar.tokens import Token
 from hitherto.ingest.builtin.holders import introduction, possession
 from hitherto.ingest.builtin.lexicon import words
+from hitherto.ingest.builtin.pointing import drop_address, drop_pointing, name_they
 from hitherto.ingest.builtin.regard import regard
 from hitherto.ingest.builtin.statements import draft, drafts
 from hitherto.ingest.builtin.subjects import quoted_voice, subject_of
@@ -30,7 +31,8 @@ def read_prose(passage: Iterable[Sentence], episode: Episode, cast: Cast, asked:
     ]
     clauses = _in_earnest(clauses) if cast.in_chat else clauses
     for clause in clauses:
-        _drop_address(clause, cast)
+        drop_address(clause, cast)
+        drop_pointing(clause, cast)
         settle_dates(clause, episode.local_time)
     share_dates(clauses, episode.local_time)
     found: list[Draft] = []
@@ -43,10 +45,11 @@ def read_prose(passage: Iterable[Sentence], episode: Episode, cast: Cast, asked:
         )
         if voice is None:
             continue
+        name_they(clause, clauses[max(0, place - 2) : place], voice)
         subject = subject_of(clause, voice) if clause.real else None
         stated = drafts(Scene(clause, subject, voice, nearby, asked), episode) if subject else []
-        if not stated and clause.real and voice.in_chat and (triple := regard(clause, voice)):
-            stated = [draft(triple, clause, episode, When())]
+        if not stated and voice.in_chat:
+            stated = _implied(clause, voice, episode)
         found += stated
         if not any(draft.ends for draft in stated):
             found += _introductions(clause, voice, episode, stated)
@@ -54,13 +57,13 @@ def read_prose(passage: Iterable[Sentence], episode: Episode, cast: Cast, asked:
     return list({(d.subject.text, d.relation, d.text, d.ends): d for d in found}.values())
 
 
-def _drop_address(clause: Clause, cast: Cast) -> None:
-    """In "I got a dog Maria!" the name is the hearer's."""
-    *others, last = clause.rest or [Token("")]
-    hearer = last.tag == "name" and any(name.startswith(last.text) for name in cast.hearers)
-    if hearer and not (others and others[-1].word in {"to", "with", "and", "from", "by", "than", "as"}):
-        clause.rest = others
-        vars(clause).pop("phrases", None)
+def _implied(clause: Clause, cast: Cast, episode: Episode) -> list[Draft]:
+    """What a clause that states nothing of note lets on about the speaker. That ends no earlier fact."""
+    if clause.real and (triple := regard(clause, cast)):
+        return [draft(triple, clause, episode, When())]
+    inner = relative_clause(clause) if clause.real or is_shown(clause) else None
+    found = drafts(Scene(inner, cast.speaker, cast, [inner]), episode) if inner else []
+    return [replace(d, cue="") for d in found if not d.ends and d.cardinality != "single"]
 
 
 def _in_earnest(clauses: list[Clause]) -> list[Clause]:
@@ -88,8 +91,10 @@ def _introductions(clause: Clause, cast: Cast, episode: Episode, stated: list[Dr
     for phrase in noun_phrases(clause.tokens):
         person = cast.person(phrase)
         told = phrase.tokens[0] in clause.subject and any(d.cardinality == "single" for d in stated)
-        kept = cast.in_chat and clause.real and not is_switch(clause) and not clause.says("long ago")
-        if kept and not told and (owned := possession(phrase, cast.speaker)):
+        real = clause.real or is_shown(clause)
+        kept = cast.in_chat and real and not is_switch(clause) and not clause.says("long ago")
+        written = phrase.tokens[0].end > 0  # and not put there for a "they"
+        if kept and written and not told and (owned := possession(phrase, cast.speaker)):
             yield draft(owned, clause, episode, When())
         if person is None or not person.named or person.owner is None:
             continue

@@ -98,5 +98,5 @@ def people_in(turns: list[Episode]) -> list[Person]:
             for sentence in sentences(turn.content[-_TAIL:]):
                 for clause in parse(sentence, turn.local_time):
                     cast.meet(clause)
-            people += cast.people
+            people += [*cast.firms, *cast.people]
     return people

@@ -37,8 +37,14 @@ def sentence(clause: Clause, cast: Cast) -> str:
     fronted = [token for token in clause.lead if token.tag == "date"]
     if clause.verb is None:
         return _finish(f"{cast.speaker.text}: {phrase(clause.rest, cast, named=True)}")
-    tokens = [*clause.subject, *clause.verb.tokens, *clause.rest, *fronted]
+    tokens = [*_own_kin(clause, cast), *clause.subject, *clause.verb.tokens, *clause.rest, *fronted]
     return _finish(phrase(tokens, cast))
+
+
+def _own_kin(clause: Clause, cast: Cast) -> list[Token]:
+    """The "my" that chat leaves out of "sister had twins"."""
+    bare = len(clause.subject) == 1 and clause.actor and cast.person(clause.actor)
+    return [Token("my", tag="possessive")] if bare else []
 
 
 def phrase(tokens: Sequence[Token], cast: Cast, named: bool = False) -> str:

@@ -8,7 +8,7 @@ from hitherto.ingest.builtin.grammar.mood import is_request
 from hitherto.ingest.builtin.grammar.morphology import participle, past_tense
 from hitherto.ingest.builtin.grammar.phrases import noun_phrases
 from hitherto.ingest.builtin.grammar.tokens import Token, spell
-from hitherto.ingest.builtin.grammar.verbs import read_verb
+from hitherto.ingest.builtin.grammar.verbs import Verb, read_verb
 from hitherto.ingest.builtin.lexicon import pairs, words
 
 _PLACES = {"at", "in", "on", "with", "back", "off", "done", "into"}
@@ -25,12 +25,12 @@ def complete(clause: Clause, previous: Clause | None) -> Clause:
         return _relative(clause, previous)
     if previous and previous.verb and previous.subject and _shares_subject(clause, previous):
         return _coordinated(clause, previous)
-    if _has_other_subject(clause):
+    if _has_other_subject(clause) or _only_looks_past(clause, previous):
         return replace(clause, real=False)
-    if spell(clause.verb.tokens if clause.verb else []) == "have" and not _has_name(clause):
+    if spell(clause.verb.tokens if clause.verb else []) == "have" and not _is_definite(clause):
         return clause  # "have a great trip"
     if clause.verb and (not is_request(clause) or _is_habit(clause)):
-        _supply_have(clause)
+        _supply_helper(clause)
         return replace(clause, subject=[Token("I", tag="pronoun", lemma="i")], understood=True)
     return clause
 
@@ -77,12 +77,46 @@ def _has_other_subject(clause: Clause) -> bool:
     return third or bool(lead and lead[0].tag != "preposition")
 
 
+def _only_looks_past(clause: Clause, previous: Clause | None) -> bool:
+    """ "As required by the rules", and the "set up" of "I'll buy it, fit it, set up the alarm"."""
+    if not (clause.verb and clause.verb.done and previous and previous.verb):
+        return False
+    to_come = previous.verb.tense == "future" or is_request(previous)
+    return "as" in clause.link_words or (to_come and clause.verb.main.word == clause.verb.lemma)
+
+
 def _is_habit(clause: Clause) -> bool:
     """ "Live in Leeds" and "love baking" are not orders."""
     if clause.verb is None:
         return False
     enjoys = bool(clause.verb_is("like")) and any(token.form == "ing" for token in clause.rest[:1])
-    return (enjoys and clause.verb.lemma != "enjoy") or (clause.verb.lemma in _HABITS and _has_name(clause))
+    if (enjoys and clause.verb.lemma != "enjoy") or (clause.verb.lemma in _HABITS and _has_name(clause)):
+        return True
+    needs = spell([*clause.verb.tokens, *clause.rest[:1]]) == "need to" and not _is_addressed(clause)
+    return needs or _is_taste(clause, clause.verb)
+
+
+def _is_taste(clause: Clause, verb: Verb) -> bool:
+    """Nobody is ordered to "hate olives", and "cant eat gluten" is no order either."""
+    thing = clause.after("")
+    if thing is None or thing.noun is None or thing.definite or clause.links or _is_addressed(clause):
+        return False
+    if not verb.negated:
+        return bool(clause.verb_is("like")) and verb.lemma not in {"enjoy", "prefer", "fancy", "like"}
+    unable = any(token.word == "can" for token in verb.tokens)
+    texted = clause.sentence.text[0].islower() and len(clause.rest) < 3
+    abstains = verb.lemma in {"eat", "drink"} and not thing.determiner and (unable or texted)
+    return abstains or verb.lemma in {"like", "own"}
+
+
+def _is_addressed(clause: Clause) -> bool:
+    return re.search(r"(?i)\byour?\b", clause.sentence.text) is not None
+
+
+def _is_definite(clause: Clause) -> bool:
+    """Whether what is had has a name, or a day and an hour."""
+    tags = {token.tag for token in clause.rest}
+    return "name" in tags or (tags >= {"date", "number"} and "adjective" not in tags)
 
 
 def _has_name(clause: Clause) -> bool:
@@ -103,10 +137,11 @@ def _supply_be(clause: Clause, previous: Clause | None) -> bool:
     # After a full clause it only goes on with that: "I passed, scoring 88%".
     full = previous is not None and not previous.understood and len(previous.tokens) > 2
     gerund = any(token.tag == "modal" or token.word in {"is", "was", "has", "'s"} for token in rest)
-    gerund = gerund or re.search(r"(?i)\byour?\b", clause.sentence.text) is not None
+    gerund = gerund or _is_addressed(clause)
     gerund = gerund or bool(clause.link_words & {"while", "after", "before", "when"})
     anchored = _has_name(clause) or clause.sentence.text[0].islower() or any(token.date for token in rest)
-    doing = first.form == "ing" and not gerund and (clause.says("now") or (anchored and not full))
+    ongoing = clause.says("now") or (rest[0].word == "still" and previous is None)
+    doing = first.form == "ing" and not gerund and (ongoing or (anchored and not full))
     if not (doing or placed or described or titled):
         return False
     tokens = [Token("am", tag="verb", form="base", lemma="be"), *rest]
@@ -115,10 +150,13 @@ def _supply_be(clause: Clause, previous: Clause | None) -> bool:
     return True
 
 
-def _supply_have(clause: Clause) -> None:
+def _supply_helper(clause: Clause) -> None:
     verb = clause.verb
     first = next((t for t in verb.tokens if t.tag in {"verb", "modal"}), None) if verb else None
-    if verb and first and first.word in words("grammar", "participles"):
+    if verb and first and first.word in words("nouns", "tastes") and clause.after("of", "on", "with", "to"):
+        verb.tokens.insert(0, Token("am", tag="verb", form="base", lemma="be"))  # "scared of heights"
+        verb.tense, verb.passive = "present", True
+    elif verb and first and first.word in words("grammar", "participles"):
         verb.tokens.insert(0, Token("have", tag="verb", form="base", lemma="have"))
         verb.tense, verb.perfect = "present", True
 
@@ -143,7 +181,7 @@ def _coordinated(clause: Clause, previous: Clause) -> Clause:
         clause = replace(clause, verb=verb)
     elif is_request(clause) and (previous.verb.progressive or previous.verb.lemma == "be"):
         return clause
-    _supply_have(clause)
+    _supply_helper(clause)
     return replace(
         clause, understood=previous.understood, subject=previous.subject, real=clause.real and previous.real
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
+from hitherto.ingest.builtin.grammar.morphology import lemma
 from hitherto.ingest.builtin.grammar.tokens import Tag, Token, spell
 from hitherto.ingest.builtin.lexicon import sections, words
 
@@ -38,9 +39,18 @@ def read_idioms(tokens: list[Token]) -> list[Token]:
     while place < len(tokens):
         idiom = next((i for i in _idioms().get(tokens[place].word, ()) if i.fits(tokens, place)), None)
         size = len(idiom.choices) if idiom else 1
-        found += idiom.read(tokens[place : place + size]) if idiom else [tokens[place]]
+        if not _pads_progressive(tokens, place):
+            found += idiom.read(tokens[place : place + size]) if idiom else [tokens[place]]
         place += size
     return found
+
+
+def _pads_progressive(tokens: list[Token], place: int) -> bool:
+    """ "I've been busy painting" is "I've been painting"."""
+    following = tokens[place + 1].text if tokens[place + 1 :] else ""
+    doing = following.endswith("ing") and following.islower() and lemma(following, "VERB") != following
+    after_be = place > 0 and tokens[place - 1].word in {"am", "is", "are", "was", "were", "been"}
+    return tokens[place].word == "busy" and doing and after_be
 
 
 def _is_edge(token: Token) -> bool:

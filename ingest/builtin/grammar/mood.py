@@ -17,7 +17,7 @@ def mark_unreal(sentence: list[Clause]) -> None:
         links = clause.link_words
         if links & _FACTIVE or (links & {",", ":", "so", "-", "—"} and not _quotes(previous)):
             supposing = supposing and "and" in links and previous is not None and _opens_unreal(previous)
-        supposing = supposing or _is_supposed(clause, previous)
+        supposing = supposing or (_is_supposed(clause, previous) and not _is_granted(clause, previous))
         clause.real = not (question or supposing or _is_hedged(clause))
         supposing = supposing or question
         previous = clause
@@ -62,6 +62,18 @@ def _is_question(clause: Clause) -> bool:
         "there",
     }
     return inverted or (not clause.link_words & {"and", "who", "which", "but"} and first.lemma != "have")
+
+
+def _is_granted(clause: Clause, previous: Clause | None) -> bool:
+    """ "That's why I love chess" and "it was fine until I broke my wrist" take their clauses for true."""
+    if not (previous and previous.real and previous.verb and previous.subject and clause.verb):
+        return False
+    if clause.sentence.text.endswith("?") or not (clause.actor and clause.actor.pronoun in {"i", "we"}):
+        return False
+    if clause.link_words == {"until"}:
+        return previous.verb.tense == clause.verb.tense == "past" and not _opens_unreal(previous)
+    explains = previous.verb.lemma in {"be", "remind"} and len(previous.rest) < 2
+    return clause.link_words == {"why"} and explains and not _opens_unreal(previous)
 
 
 def _is_supposed(clause: Clause, previous: Clause | None) -> bool:

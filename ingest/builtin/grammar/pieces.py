@@ -34,18 +34,21 @@ def finite_verb(body: list[Token]) -> int | None:
     for place, token in enumerate(body):
         if token.tag == "to":
             return None
-        if token.tag == "modal" or (token.tag == "verb" and _is_finite(token, body[:place])):
+        if token.tag == "modal" or (
+            token.tag == "verb" and _is_finite(token, body[:place], body[place + 1 :])
+        ):
             return place
     return None
 
 
-def _is_finite(verb: Token, before: list[Token]) -> bool:
+def _is_finite(verb: Token, before: list[Token], after: list[Token]) -> bool:
     gerund = len(before) == 1 and before[0].form == "ing" and verb.form == "s"
     if verb.form == "ing" or (not gerund and any(token.tag == "verb" for token in before[-1:])):
         return False
     if verb.form in {"past", "participle"} and before and before[-1].tag == "noun":
-        # "a cat called Pumblet" and "a van parked outside" are not clauses.
-        return verb.word not in {"called", "named"} and before[0].word not in {"a", "an"}
+        # "a cat called Pumblet" and "a van parked outside" are not clauses; "a friend gave me" is.
+        acts = bool(after) and after[0].tag in {"pronoun", "possessive", "determiner"}
+        return verb.word not in {"called", "named"} and (acts or before[0].word not in {"a", "an"})
     return True
 
 
