@@ -83,7 +83,10 @@ def test_the_builder_builds_it_and_the_autoscaler_has_room_for_it(tools, inside,
     inside(container_of(objects, "RayService"))
     ours = ServeDeploySchema.model_validate(config_of(objects)).applications[0]
     module, name = ours.import_path.split(":")
-    built = list(deployments(getattr(import_module(module), name)(ours.args)))
+    # A model that two deployments call is reached twice, and runs once.
+    built = {
+        each.name: each for each in deployments(getattr(import_module(module), name)(ours.args))
+    }.values()
     on_gpus = {"BulkEmbedder", "Reranker"} if profile != "cpu" else set()
     assert {each.name for each in built} == {"Query", "Ingest", "Embedder", *on_gpus}
 
