@@ -30,6 +30,7 @@ from hitherto.serve.http import (
 from hitherto.serve.http.gate import Gate
 from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.observer import Observer
+from hitherto.serve.http.quick import QuickLane
 from hitherto.serve.zep.loading import ZepRoutes
 
 # Routes are tried in order, and search is the one that must be quick.
@@ -69,6 +70,7 @@ def create_app(memory: Memory) -> FastAPI:
     )
     # Every project's. A route takes its caller's view of it from `context`.
     app.state.memory = memory
+    app.state.quick_lane = QuickLane()
     app.state.metrics = Metrics(memory)
     app.add_middleware(ZepRoutes, app)
     app.add_middleware(Gate, memory)

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from hitherto import Context, Entity, Episode, Fact, History, Results
 from hitherto.inputs import ContextQuery, Search, Times
 from hitherto.serve.http.context import GRAPH, ReadGraph
+from hitherto.serve.http.quick import QuickLane
 from hitherto.validation import Time
 
 router = APIRouter(prefix=GRAPH, tags=["Reading"])
@@ -19,9 +20,11 @@ def _json(answer: BaseModel) -> Response:
 
 
 @router.post("/search", response_model=Results)
-def search(graph: ReadGraph, body: Search) -> Response:
+async def search(graph: ReadGraph, body: Search, request: Request) -> Response:
     """Rank facts (by default those true now), episodes or entities."""
-    return _json(graph.search(**{name: getattr(body, name) for name in body.model_fields_set}))
+    options = {name: getattr(body, name) for name in body.model_fields_set}
+    lane: QuickLane = request.app.state.quick_lane
+    return await lane.run(graph, body, lambda: _json(graph.search(**options)))
 
 
 @router.post("/context", response_model=Context)

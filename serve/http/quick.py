@@ -1,0 +1,47 @@
+"""Runs a search on the event loop when it is known to be quick, and otherwise on a thread.
+
+Handing a search to a thread and back adds about half again to its time, since it moves to a core with cold
+caches. But the loop must never wait for a network, or for an index to load.
+"""
+
+import time
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+from fastapi.concurrency import run_in_threadpool
+
+from hitherto import Graph
+from hitherto.inputs import Search
+from hitherto.models.onnx_embedder import OnnxEmbedder
+
+T = TypeVar("T")
+
+_QUICK_SECONDS = 0.02
+_PLAIN_FIELDS = frozenset({"query", "scope", "limit", "as_of"})
+_LONGEST_QUERY, _MOST_HITS = 500, 50
+
+
+class QuickLane:
+    """Trusts only the latest search: one like it, on the same version of the same graph, has its index."""
+
+    def __init__(self) -> None:
+        self._latest: Hashable = None
+
+    async def run(self, graph: Graph, search: Search, work: Callable[[], T]) -> T:
+        kind = (graph._info(), search.scope) if _is_local(graph) and _is_plain(search) else None
+        proven, self._latest = kind is not None and kind == self._latest, None
+        began = time.perf_counter()
+        result = work() if proven else await run_in_threadpool(work)
+        self._latest = kind if time.perf_counter() - began < _QUICK_SECONDS else None
+        return result
+
+
+def _is_local(graph: Graph) -> bool:
+    parts = graph._parts
+    alone = parts.settings.store is None and parts.settings.previous_embedder is None
+    return alone and isinstance(parts.embedder, OnnxEmbedder) and parts.settings.recipe != "thorough"
+
+
+def _is_plain(search: Search) -> bool:
+    small = len(search.query) <= _LONGEST_QUERY and search.limit <= _MOST_HITS
+    return small and search.model_fields_set <= _PLAIN_FIELDS
