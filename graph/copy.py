@@ -7,7 +7,7 @@ from itertools import islice
 
 from hitherto.errors import Conflict, NotFound
 from hitherto.graph.notes import PROJECT_GRAPH
-from hitherto.graph.records import KINDS, Change, Job, Lease, Note, Record
+from hitherto.graph.records import PORTABLE, Job, Note, Record
 from hitherto.graph.rows import to_row
 from hitherto.graph.store import GraphInfo, Reader, Store, Writer
 
@@ -18,9 +18,8 @@ _BATCH = 1000
 # The id of a note that a copy carries until it is verified. It tells our own half-made copy from a graph that
 # someone would miss.
 _UNFINISHED = "unfinished-copy"
-# Leases and the change feed belong to the processes around one store. Jobs go last, so that a worker on the
-# target finds none in a graph that is half there.
-_COPIED: list[type[Record]] = [*(kind for kind in KINDS if kind not in (Change, Lease, Job)), Job]
+# Jobs go last, so that a worker on the target finds none in a graph that is half there.
+_COPIED: list[type[Record]] = [*(kind for kind in PORTABLE if kind is not Job), Job]
 
 
 def copy_store(source: Store, target: Store, progress: Progress | None = None) -> list[GraphInfo]:
@@ -66,7 +65,7 @@ def _copy_graph(source: Store, target: Store, graph: GraphInfo, progress: Progre
         new = target.create_graph(graph.project, graph.name, original.graph.embedder)
         counts, done = _counts(original), 0
         progress(graph, done, sum(counts))
-        for batch in _batches(original):
+        for batch in record_batches(original):
             _put(target, new, graph, batch)
             done += len(batch)
             progress(graph, done, sum(counts))
@@ -104,7 +103,7 @@ def _check(undisturbed: bool, graph: GraphInfo) -> None:
         raise Conflict(f"{_name(graph)} was written to during the copy: stop what uses it, and copy again")
 
 
-def _batches(reader: Reader) -> Iterator[list[Record]]:
+def record_batches(reader: Reader) -> Iterator[list[Record]]:
     records = (record for kind in _COPIED for record in reader.every(kind))
     while batch := list(islice(records, _BATCH)):
         yield batch
@@ -116,7 +115,9 @@ def _counts(reader: Reader) -> list[int]:
 
 def _digest(reader: Reader) -> tuple[str, int]:
     # A sum, because two stores need not agree on the order of ids.
-    rows = (repr((type(record).__name__, to_row(record))) for batch in _batches(reader) for record in batch)
+    rows = (
+        repr((type(record).__name__, to_row(record))) for batch in record_batches(reader) for record in batch
+    )
     return reader.graph.embedder, sum(int.from_bytes(hashlib.sha256(row.encode()).digest()) for row in rows)
 
 

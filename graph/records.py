@@ -339,3 +339,6 @@ KINDS: tuple[type[Record], ...] = (
     Episode, Thread, Chunk, Claim, Fact, Mention, Entity, Alias, Decision, Reliance, Digest, Citation, Vector,
     Job, Lease, Note, Change, Chore,
 )  # fmt: skip
+
+# What moves with a graph. Leases and the change feed belong to the processes around one store.
+PORTABLE = tuple(kind for kind in KINDS if kind not in (Change, Lease))

@@ -1,16 +1,13 @@
 """Copies a store, while it is in use, to a new data folder."""
 
 from contextlib import closing, suppress
-from itertools import islice
 from pathlib import Path
 
 from hitherto.errors import Conflict, NotFound, Unavailable
-from hitherto.export import PORTABLE
+from hitherto.graph.copy import record_batches
 from hitherto.graph.notes import PROJECT_GRAPH
 from hitherto.graph.sqlite.store import STORE_FILE, SqliteStore
 from hitherto.graph.store import Reader, Store, Writer
-
-_BATCH = 1000
 
 
 def back_up(store: Store, folder: Path) -> int:
@@ -47,10 +44,8 @@ def _copy_graphs(store: Store, target: Store) -> int:
 
 
 def _copy_records(reader: Reader, writer: Writer) -> None:
-    for kind in PORTABLE:
-        records = reader.every(kind)
-        while batch := list(islice(records, _BATCH)):
-            writer.put(batch)
+    for batch in record_batches(reader):
+        writer.put(batch)
 
 
 def _discard(path: Path) -> None:

@@ -5,13 +5,11 @@ from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime
 
-from hitherto.graph.records import KINDS, Change, Lease, Record
+from hitherto.graph.records import PORTABLE, Record
 from hitherto.graph.rows import columns
 from hitherto.graph.store import Store
 
 FORMAT = 1
-# Leases and the change feed belong to the processes around one store.
-PORTABLE = tuple(kind for kind in KINDS if kind not in (Change, Lease))
 
 
 def export_lines(store: Store, graph: str) -> Iterator[str]:

@@ -12,8 +12,20 @@ from typing import IO, Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from hitherto.errors import Conflict, InvalidInput
-from hitherto.export import FORMAT, PORTABLE
-from hitherto.graph.records import Alias, Chunk, Claim, Entity, Episode, Fact, Job, Mention, Record, Vector
+from hitherto.export import FORMAT
+from hitherto.graph.records import (
+    PORTABLE,
+    Alias,
+    Chunk,
+    Claim,
+    Entity,
+    Episode,
+    Fact,
+    Job,
+    Mention,
+    Record,
+    Vector,
+)
 from hitherto.graph.rows import columns
 from hitherto.graph.store import Store, Writer
 from hitherto.graph.text import clean
