@@ -3,16 +3,11 @@
 from hitherto.auth.redaction import redact
 from hitherto.graph.stores.base import Writer
 from hitherto.ingest.documents import current_documents, revise
-from hitherto.ingest.passages import MAX_BLOCK_LENGTH, sections
-from hitherto.ingest.pipeline.chunking import split_text
 from hitherto.ingest.queue.backlog import check_backlog
 from hitherto.ingest.queue.enqueue import accept
 from hitherto.schemas.documents import Document, NewDocuments, Revised
 from hitherto.services.access import GraphAccess
 from hitherto.services.operations import operation
-
-# serve/files splits a file into episodes with the same functions that split a document.
-__all__ = ["MAX_BLOCK_LENGTH", "list_documents", "put_documents", "sections", "split_text"]
 
 
 @operation("GET /documents", "reader")

@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 import typer
 
 from hitherto import Graph, InvalidInput
+from hitherto.files.fields import NAMES
+from hitherto.files.reading import Format, Options
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json, printable, progress_bar
 from hitherto.serve.cli.target import Url, open_memory
 from hitherto.serve.files import read_files
-from hitherto.serve.files.fields import NAMES
-from hitherto.serve.files.reading import Format, Options
 from hitherto.serve.files.storing import store_entries
 from hitherto.text.dates.written import DateOrder
 

@@ -10,13 +10,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from hitherto import InvalidInput
-from hitherto.serve.files.decoding import decode
-from hitherto.serve.files.episodes import FileEpisode, to_entries
+from hitherto.files.decoding import decode
+from hitherto.files.episodes import FileEpisode, to_entries
+from hitherto.files.json_files import looks_like_json, read_json
+from hitherto.files.prose import read_prose
+from hitherto.files.reading import Format, InputFile, Options
+from hitherto.files.tables import looks_like_table, read_table
 from hitherto.serve.files.folders import read_bytes, walk
-from hitherto.serve.files.json_files import looks_like_json, read_json
-from hitherto.serve.files.prose import read_prose
-from hitherto.serve.files.reading import Format, InputFile, Options
-from hitherto.serve.files.tables import looks_like_table, read_table
 
 _FORMATS: dict[str, Format | None] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from hitherto import Conflict, ExtractionFailed, Graph, NotFound
 from hitherto.errors import Overloaded
+from hitherto.files.episodes import FileEpisode
 from hitherto.schemas.requests import MAX_BATCH_SIZE
 from hitherto.serve.files import id_taken
-from hitherto.serve.files.episodes import FileEpisode
 
 T = TypeVar("T")
 

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from hitherto import Graph, InvalidInput, NotFound
+from hitherto.files.decoding import decode
+from hitherto.files.reading import InputFile, Options
 from hitherto.schemas.documents import NewDocument, digest_of
 from hitherto.schemas.validation import parse
-from hitherto.serve.files.decoding import decode
 from hitherto.serve.files.folders import read_bytes, walk
 from hitherto.serve.files.git import Repository
-from hitherto.serve.files.reading import InputFile, Options
 from hitherto.serve.files.storing import batches, when_there_is_room
 from hitherto.text.clean import clean
 

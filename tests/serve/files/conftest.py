@@ -2,8 +2,8 @@ from datetime import UTC
 
 import pytest
 
+from hitherto.files.reading import Options
 from hitherto.serve.files import read_files
-from hitherto.serve.files.reading import Options
 
 
 @pytest.fixture

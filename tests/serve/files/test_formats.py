@@ -2,8 +2,8 @@ import io
 import json
 import zipfile
 
+from hitherto.files.reading import Options
 from hitherto.serve.files import read_files
-from hitherto.serve.files.reading import Options
 
 CHAT = [
     {"role": "developer", "content": "Be brief."},

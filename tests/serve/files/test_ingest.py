@@ -4,8 +4,8 @@ import json
 import pytest
 
 from hitherto import InvalidInput, Memory
+from hitherto.files.reading import Options
 from hitherto.serve.files import read_files, storing
-from hitherto.serve.files.reading import Options
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import exported, true_at
 

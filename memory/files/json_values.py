@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hitherto.serve.files.reading import InputFile
+from hitherto.files.reading import InputFile
 
 _SPACE = re.compile(r"[\s\x1e]*")
 _STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
-from hitherto import InvalidInput
+from hitherto.errors import InvalidInput
+from hitherto.files.decoding import plain
+from hitherto.files.fields import ROLES
+from hitherto.files.prose import paragraph
+from hitherto.files.reading import InputFile, Row
+from hitherto.files.times import FileTimeParser
 from hitherto.graph.ids import derive_id
 from hitherto.schemas.requests import NewEpisode
 from hitherto.schemas.validation import ID_PATTERN, parse
-from hitherto.serve.files.decoding import plain
-from hitherto.serve.files.fields import ROLES
-from hitherto.serve.files.prose import paragraph
-from hitherto.serve.files.reading import InputFile, Row
-from hitherto.serve.files.times import FileTimeParser
 from hitherto.text.clean import clean
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from hitherto.serve.files.chatgpt import read_conversation
-from hitherto.serve.files.fields import fold, is_episode, match_keys, record_row, to_row
-from hitherto.serve.files.json_values import JsonValues
-from hitherto.serve.files.reading import InputFile, Row
+from hitherto.files.chats.chatgpt import read_conversation
+from hitherto.files.fields import fold, is_episode, match_keys, record_row, to_row
+from hitherto.files.json_values import JsonValues
+from hitherto.files.reading import InputFile, Row
 
 _CHATS = ("messages", "chatmessages")
 _LISTS = ("episodes", "conversations", "data", "items", "results", "records", "events")

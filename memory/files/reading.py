@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Any, Literal
 
-from hitherto import InvalidInput
+from hitherto.errors import InvalidInput
 from hitherto.text.dates.written import DateOrder
 
 Format = Literal["json", "csv", "text"]

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hitherto.files.reading import InputFile, Row
 from hitherto.schemas.requests import NewEpisode
-from hitherto.serve.files.reading import InputFile, Row
 from hitherto.text.dates.written import is_date
 
 # Other names for each field, best first.

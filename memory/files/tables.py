@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
+from hitherto.files.decoding import plain
+from hitherto.files.fields import fold, is_episode, is_time, match_keys, record_row, to_row
+from hitherto.files.reading import InputFile, Row
+from hitherto.files.times import FileTimeParser
 from hitherto.graph.ids import fold_relation
 from hitherto.schemas.requests import MAX_EPISODE_LENGTH
-from hitherto.serve.files.decoding import plain
-from hitherto.serve.files.fields import fold, is_episode, is_time, match_keys, record_row, to_row
-from hitherto.serve.files.reading import InputFile, Row
-from hitherto.serve.files.times import FileTimeParser
 from hitherto.text.dates.written import is_date
 
 _DELIMITERS = ",;\t|"

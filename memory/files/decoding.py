@@ -4,8 +4,8 @@ import codecs
 import re
 import unicodedata
 
-from hitherto import InvalidInput
-from hitherto.serve.files.reading import InputFile
+from hitherto.errors import InvalidInput
+from hitherto.files.reading import InputFile
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

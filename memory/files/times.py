@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import get_args
 
-from hitherto.serve.files.reading import InputFile
+from hitherto.files.reading import InputFile
 from hitherto.text.dates.written import (
     MAX_TIME_LENGTH,
     DateOrder,

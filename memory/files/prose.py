@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from hitherto.serve.files.reading import InputFile, Row
-from hitherto.services.documents import MAX_BLOCK_LENGTH, sections, split_text
+from hitherto.files.reading import InputFile, Row
+from hitherto.ingest.passages import MAX_BLOCK_LENGTH, sections
+from hitherto.ingest.pipeline.chunking import split_text
 from hitherto.text.dates.written import is_date
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:\w[\w -]*:.*\n)(?:.*\n){0,100}?)---[ \t]*(?:\n|$)")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hitherto.serve.files.reading import InputFile, Row
+from hitherto.files.reading import InputFile, Row
 
 
 def read_conversation(conversation: dict[str, Any], place: str, source: InputFile) -> list[Row]:

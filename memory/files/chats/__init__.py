@@ -1,0 +1,1 @@
+"""Conversations: the exports of chat apps, transcripts and email."""
