@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from hitherto.graph.entities import remove_mentions
 from hitherto.graph.ids import derive_id
+from hitherto.graph.joins import forget_joins, join_keys
 from hitherto.graph.records import (
     EPISODE_DECISIONS,
     Chunk,
@@ -51,6 +52,7 @@ def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
     _forget_decisions(writer, ids)
     _forget_link_rulings(writer, [claim for claim in claims if claim.episode in ids])
     refresh_facts(writer, claims)
+    forget_joins(writer, {mention.entity for mention in mentions if join_keys(mention.attributes)})
     forget_vocabulary(writer, claims, mentions)
     follow_changes(writer)
     requeue(writer, writer.find(Job, id=requeued))

@@ -10,6 +10,7 @@ from hitherto.graph.stores.base import Store
 from hitherto.graph.stores.sqlite.store import STORE_FILE, SqliteStore
 from hitherto.ingest.extractors.base import Extractor
 from hitherto.ingest.extractors.explicit import ExplicitFactExtractor
+from hitherto.ingest.extractors.json import read_mapped
 from hitherto.ingest.extractors.procedures.instructions import extract_instructions
 from hitherto.ingest.extractors.rules.extractor import BuiltinExtractor
 from hitherto.ingest.invalidation.learned import LearnedInvalidator
@@ -49,6 +50,7 @@ class Components:
         self.reranker = reranker or make_reranker(settings)
         judge = OnnxJudge()
         self.extractor = extractor or make_extractor(self.language_model, self.embedder, judge)
+        self.uses_mappings = extractor is None  # a caller's own extractor is given every episode
         self.store = store or open_store(settings)
         self.retriever = Retriever(
             self.store, self.embedder_for, self.reranker, settings, lambda name: known_relation(name)[0]
@@ -57,6 +59,7 @@ class Components:
             extractor=self.extractor,
             fact_extractor=ExplicitFactExtractor(),
             extract_instructions=extract_instructions,
+            read_mapped=read_mapped if self.uses_mappings else None,
             resolver=ExactResolver(),
             invalidator=LearnedInvalidator(judge, self.embedder_for),
         )

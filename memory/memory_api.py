@@ -15,12 +15,15 @@ from hitherto.auth.audit import AuditEntry, AuditQuery
 from hitherto.auth.keys import Key, KeyRequest, NewKey
 from hitherto.auth.roles import Role
 from hitherto.graph_api import Graph, P, R
+from hitherto.ingest.mappings.schema import EventMapping
 from hitherto.ingest.ontology import Ontology
 from hitherto.schemas.arguments import parse_arguments
 from hitherto.schemas.requests import Instructions, NewTemplate, TemplateText
 from hitherto.schemas.responses import Health, Template
-from hitherto.services import projects, summaries, templates
+from hitherto.schemas.validation import checked_id, parse
+from hitherto.services import mappings, projects, summaries, templates
 from hitherto.services.access import ProjectAccess
+from hitherto.services.mappings import NamedMapping
 from hitherto.text.clean import clean
 
 
@@ -76,6 +79,24 @@ class BaseMemory(ABC):
 
     def delete_template(self, name: str) -> None:
         self._call(templates.delete_template, name)
+
+    def mappings(self) -> list[NamedMapping]:
+        """The project's mappings for JSON events, and then the shipped ones. They are tried in this order."""
+        return self._call(mappings.list_mappings)
+
+    def mapping(self, name: str) -> NamedMapping:
+        return self._call(mappings.get_mapping, name)
+
+    def set_mapping(self, name: str, mapping: EventMapping | Mapping[str, Any]) -> NamedMapping:
+        """Say what a sender's JSON events mean. It applies to stored episodes once they are extracted again.
+
+        docs/json-events.md has the format.
+        """
+        return self._call(mappings.set_mapping, checked_id("name", name), parse(EventMapping, clean(mapping)))
+
+    def delete_mapping(self, name: str) -> None:
+        """Delete one of the project's mappings. A shipped one of the same name applies again."""
+        self._call(mappings.delete_mapping, name)
 
     def retention(self) -> float | None:
         """For how many days the project keeps an episode. With no number, for ever."""

@@ -6,11 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from hitherto.graph.entities import add_mentions, remove_mentions
-from hitherto.graph.records import Claim, Dependency, Entity, Episode, Job, Mention, Vector
+from hitherto.graph.joins import add_joins, forget_joins
+from hitherto.graph.records import Claim, Decision, Dependency, Entity, Episode, Job, Mention, Vector
 from hitherto.graph.stores.base import Writer
 from hitherto.graph.timeline.recompute import rebuild_facts, refresh_facts
 from hitherto.ingest.documents import with_source_ends
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionResult, run_extractor
+from hitherto.ingest.mappings.apply import MappedPayload, map_episode, unmapped_part, version_of
 from hitherto.ingest.pipeline.claims import BatchChanges, add_claims
 from hitherto.ingest.pipeline.embedding import Embeddable, embed_records, put_vectors, unembedded
 from hitherto.ingest.pipeline.graph_view import GraphView
@@ -18,6 +20,7 @@ from hitherto.ingest.pipeline.own_words import own_words
 from hitherto.ingest.pipeline.stages import Stages
 from hitherto.ingest.queue.jobs import Stale
 from hitherto.ingest.reextract import version_for
+from hitherto.ingest.resolution.joins import find_joins
 from hitherto.ingest.summaries.staleness import follow_changes, note_extracted
 from hitherto.models.protocols import Embedder
 
@@ -36,6 +39,7 @@ class Batch:
         self._done: dict[str, Job] = {}
         self._changes = BatchChanges()
         self._extracted = ExtractionResult()
+        self._joins: list[Decision] = []
         self._entities: list[Embeddable] = []
         self._entity_vectors: list[Vector] = []
 
@@ -45,7 +49,8 @@ class Batch:
         unread = [episode for episode in self._episodes if episode.id not in self._done]
         if unread and unread[0].kind == "fact":
             explicit = self._stages.fact_extractor
-            self._add(unread, explicit.extract(unread, self._view).claims, explicit.version)
+            versions = {episode.id: explicit.version for episode in unread}
+            self._add(unread, explicit.extract(unread, self._view).claims, versions)
         else:
             size = self._stages.extractor.batch_size
             for start in range(0, len(unread), size):
@@ -58,6 +63,7 @@ class Batch:
             mentioned = list(self._view.mentioned.values())
             stored = reader.by_id(Entity, self._view.mentioned)
             lacking = {entity.id for entity in unembedded(reader, embedder.name, mentioned)}
+        self._joins = find_joins(self._view)
         self._changes.vectors = embed_records(embedder, self._changes.claims)
         self._stages.invalidator.invalidate(self._view, self._changes, replaced)
         renamed = {e.id for e in mentioned if e.id not in stored or e.search_text != stored[e.id].search_text}
@@ -84,22 +90,38 @@ class Batch:
                 writer, relations={n for d in self._extracted.decisions for n in (d.subject, d.target)}
             )
         refresh_facts(writer, [*gone, *claims])
+        add_joins(writer, [replace(join, recorded_at=now) for join in self._joins])
+        # This also drops a new join whose other record was deleted while the batch was being read.
+        forget_joins(writer, {*(claim.subject_id for claim in gone), *(join.subject for join in self._joins)})
         note_extracted(writer, self._episodes)
         follow_changes(writer)
 
     def _extract(self, episodes: Sequence[Episode]) -> None:
         extractor = self._stages.extractor
         version, episodes = version_for(extractor, self._view), list(map(own_words, episodes))
+        payloads = {episode.id: self._payloads(episode) for episode in episodes}
         said = [e for e in episodes if e.content and e.metadata.get(EXTRACT) is not False]
+        claims = [claim for episode in said for claim in self._mapped(episode, payloads[episode.id])]
+        said = [rest for episode in said if (rest := unmapped_part(episode, payloads[episode.id]))]
         result = run_extractor(extractor, said, self._view) if said else ExtractionResult()
-        claims = [*result.claims, *self._stages.extract_instructions(said, self._view)]
+        claims += [*result.claims, *self._stages.extract_instructions(said, self._view)]
         for episode in episodes:
             self._view.show(episode.id, f"{episode.voice} {episode.content}")
-        self._add(episodes, claims, version)
+        self._add(episodes, claims, {id: version_of(own, version) for id, own in payloads.items()})
         self._extracted.decisions += result.decisions
         self._extracted.notes += result.notes
 
-    def _add(self, episodes: Sequence[Episode], claims: Sequence[ExtractedClaim], version: str) -> None:
+    def _payloads(self, episode: Episode) -> list[MappedPayload]:
+        wanted = episode.kind == "json" and self._stages.read_mapped
+        return map_episode(episode, self._view.mappings) if wanted else []
+
+    def _mapped(self, episode: Episode, payloads: list[MappedPayload]) -> list[ExtractedClaim]:
+        read, records = self._stages.read_mapped, [record for each in payloads for record in each.records]
+        return read(episode, records, self._view) if read and records else []
+
+    def _add(
+        self, episodes: Sequence[Episode], claims: Sequence[ExtractedClaim], versions: dict[str, str]
+    ) -> None:
         claims = [claim.cleaned() for claim in claims]
         parts = (part for claim in claims for part in (claim.subject, claim.object, *claim.mentions))
         names = [part for part in parts if isinstance(part, EntityRef)]
@@ -108,7 +130,7 @@ class Batch:
         for claim in claims:
             by_episode[claim.episode].append(claim)
         for episode in episodes:
-            job = self._done[episode.id] = _finished(self._jobs[episode.id], version)
+            job = self._done[episode.id] = _finished(self._jobs[episode.id], versions[episode.id])
             add_claims(self._changes, episode, job, by_episode[episode.id], self._view, self._stages.resolver)
 
     def _extracted_before(self) -> list[str]:

@@ -4,6 +4,8 @@ import re
 
 from hitherto.graph.ids import derive_id
 from hitherto.graph.records import Chunk, Episode
+from hitherto.ingest.mappings.library import Mappings, shipped_mappings
+from hitherto.ingest.mappings.lines import episode_lines
 from hitherto.ingest.pipeline.own_words import own_words
 
 # About 170 tokens of English prose; the default embedder reads 256.
@@ -25,12 +27,17 @@ def split_text(text: str, size: int) -> list[str]:
     return [piece for piece in pieces if piece]
 
 
-def chunk_episode(episode: Episode) -> list[Chunk]:
+def chunk_episode(episode: Episode, mappings: Mappings | None = None) -> list[Chunk]:
+    """JSON is indexed as readable lines, by these mappings or else the shipped ones."""
     if episode.kind == "fact":
         return []  # its claim says the same, and is indexed
     episode = own_words(episode)
-    dense = len(_DENSE.findall(episode.content)) > len(episode.content) // 4
-    pieces = split_text(episode.content, _DENSE_CHUNK_CHARACTERS if dense else CHUNK_CHARACTERS)
+    texts = (
+        episode_lines(episode, mappings or shipped_mappings())
+        if episode.kind == "json"
+        else [episode.content]
+    )
+    pieces = [piece for text in texts for piece in split_text(text, _size(text))]
     return [
         Chunk(
             id=derive_id("chunk", episode.id, position),
@@ -48,6 +55,10 @@ def chunk_episode(episode: Episode) -> list[Chunk]:
         )
         for position, text in enumerate(pieces)
     ]
+
+
+def _size(text: str) -> int:
+    return _DENSE_CHUNK_CHARACTERS if len(_DENSE.findall(text)) > len(text) // 4 else CHUNK_CHARACTERS
 
 
 def _cut(text: str, start: int, size: int) -> int:

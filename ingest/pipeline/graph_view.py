@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from hitherto.graph.entities import fold_mentions, name_ids
@@ -10,7 +11,9 @@ from hitherto.graph.ids import name_id
 from hitherto.graph.notes import read_note, read_project_note
 from hitherto.graph.records import Alias, Claim, Entity, Episode, Fact, Mention
 from hitherto.graph.stores.base import Between, GraphInfo, Store
-from hitherto.graph.timeline.recompute import facts_around
+from hitherto.graph.timeline.decisions import Decisions
+from hitherto.graph.timeline.recompute import facts_around, read_decisions
+from hitherto.ingest.mappings.library import Mappings, project_mappings
 from hitherto.ingest.pipeline.own_words import own_words
 
 
@@ -85,6 +88,15 @@ class GraphView:
 
     def project_note(self, id: str) -> dict[str, Any]:
         return read_project_note(self.store, self.graph.project, id)
+
+    @cached_property
+    def mappings(self) -> Mappings:
+        return project_mappings(self.store, self.graph.project)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        with self.store.read(self.graph.id) as reader:
+            return read_decisions(reader)
 
     def count(self, **amounts: int) -> None:
         self.usage.update(amounts)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from hitherto.errors import Conflict
 from hitherto.graph.records import Episode, Job, Thread
 from hitherto.graph.stores.base import Writer
+from hitherto.ingest.mappings.library import Mappings
 from hitherto.ingest.pipeline.chunking import chunk_episode
 
 
-def accept(writer: Writer, episodes: Sequence[Episode]) -> list[Episode]:
+def accept(writer: Writer, episodes: Sequence[Episode], mappings: Mappings | None = None) -> list[Episode]:
     """Store the episodes that are new, and return them. They can be found by keyword at once."""
     seen = writer.by_id(Episode, (episode.id for episode in episodes))
     last = writer.rows(Job, ["sequence"], order="-sequence", limit=1)
@@ -23,7 +24,7 @@ def accept(writer: Writer, episodes: Sequence[Episode]) -> list[Episode]:
         elif (seen[episode.id].kind, seen[episode.id].content) != (episode.kind, episode.content):
             raise Conflict(f"id: {episode.id} is already an episode with other content")
     writer.put(new)
-    writer.put(chunk for episode in new for chunk in chunk_episode(episode))
+    writer.put(chunk for episode in new for chunk in chunk_episode(episode, mappings))
     writer.put(
         Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new
     )

@@ -14,7 +14,7 @@ class ExactResolver:
             return _by_key(name, view)
         found = view.named(name.text)
         # A name that several entities share is ambiguous, so it gets an entity of its own.
-        return _only(_called(name.text, found) or found) or name_id(name.text)
+        return _only(_called(name.text, found) or found, view) or name_id(name.text)
 
 
 def _by_key(name: EntityRef, view: GraphView) -> str:
@@ -30,5 +30,8 @@ def _called(text: str, entities: list[Entity]) -> list[Entity]:
     return [entity for entity in entities if fold_name(entity.name) == fold_name(text)]
 
 
-def _only(entities: list[Entity]) -> str:
-    return entities[0].id if len(entities) == 1 else ""
+def _only(entities: list[Entity], view: GraphView) -> str:
+    """Entities that were merged or joined count as one."""
+    if len(entities) < 2:
+        return entities[0].id if entities else ""
+    return entities[0].id if len({view.decisions.entity(entity.id) for entity in entities}) == 1 else ""

@@ -11,6 +11,7 @@ from hitherto.graph.records import Chunk, Fact
 from hitherto.graph.stores.base import Between, Reader
 from hitherto.graph.summaries import SentenceLabel, SourcedSentence
 from hitherto.text.cues import cue, without
+from hitherto.text.dates import parse_time
 from hitherto.text.english.morphology import lemmas
 from hitherto.text.english.sentences import sentences
 from hitherto.text.phrases import is_plain_verb
@@ -18,7 +19,9 @@ from hitherto.text.words import keyword, keywords
 
 _CHUNKS = 2  # a long message makes its point early, and must cost no more than a short one
 _MAX_SENTENCE_LENGTH = 240
+# Earlier releases stored a record's chunks as JSON.
 _JSON_TEXT = re.compile(r'"([^"\\]{1,60})"\s{0,9}:\s{0,9}"((?:[^"\\]|\\.){1,300})"')
+_ON_A_DAY = re.compile(r" ?\bon \d\d? \w+ \d{4}$")
 _MARKUP = re.compile(r"[{}<>=|`#\[]")
 _CODE = re.compile(r"\S*\d\S*")
 
@@ -132,9 +135,24 @@ def is_imperative(clause: str) -> bool:
 
 def _in_words(record: str) -> str:
     """A record's text values, without ids and times. A key is kept if it names trouble, like "error"."""
+    fields = [(label.rpartition(" ")[2], value) for label, value in line_fields(record)]
     values = (
         f"{key}: {value}" if cue("trouble").fullmatch(key) and value != "none" else value
-        for key, value in _JSON_TEXT.findall(record)
+        for key, value in _JSON_TEXT.findall(record) or fields
         if not _CODE.fullmatch(value)
     )
     return "; ".join(" ".join(re.sub(r"_|(?<=[a-z])\.(?=[a-z])|\\.", " ", value).split()) for value in values)
+
+
+def line_fields(line: str) -> list[tuple[str, str]]:
+    """The labels and values in a record's line, without flags and times."""
+    pieces = line.split("; ")
+    fields = [piece.rpartition(": ")[::2] for piece in pieces[:1]]
+    if not fields[0][0].islower():  # a mapping's line begins with the record's title, and then the event
+        fields = [("record", fields[0][0]), ("event", _ON_A_DAY.sub("", fields[0][1]))]
+    fields += [piece.partition(": ")[::2] if ": " in piece else ("", piece) for piece in pieces[1:]]
+    return [
+        (label, value)
+        for label, value in fields
+        if value not in ("", "true", "false", "none") and (value.isdigit() or not parse_time(value))
+    ]

@@ -13,6 +13,7 @@ from hitherto.graph import records
 from hitherto.graph.notes import PROJECT_GRAPH, read_project_note, write_project_note
 from hitherto.graph.stores.base import GraphInfo, Reader, T, Writer
 from hitherto.ingest.delete import remove_episodes
+from hitherto.ingest.mappings.library import Mappings, project_mappings
 from hitherto.ingest.pipeline.embedding import fill_vectors
 from hitherto.ingest.queue.backlog import check_backlog
 from hitherto.ingest.queue.enqueue import accept
@@ -92,15 +93,19 @@ class GraphAccess:
     def redacted_episodes(self, episodes: list[records.Episode]) -> list[records.Episode]:
         return redact_episodes(episodes) if self.components.settings.redact else episodes
 
-    def accept(self, writer: Writer, episodes: list[records.Episode]) -> list[records.Episode]:
+    def accept(
+        self, writer: Writer, episodes: list[records.Episode], mappings: Mappings | None = None
+    ) -> list[records.Episode]:
         """Store and queue the episodes that are new, and return them."""
         check_backlog(writer, len(episodes), self.components.settings.max_backlog)
-        return accept(writer, in_given_order(episodes))
+        return accept(writer, in_given_order(episodes), mappings)
 
     def enqueue(self, episodes: list[records.Episode], wait: bool) -> responses.Added:
         """Store episodes and queue them for extraction. Creates the graph if need be."""
         episodes = self.redacted_episodes(episodes)
-        new = self.components.store.write(self.create().id, lambda writer: self.accept(writer, episodes))
+        store, has_json = self.components.store, any(episode.kind == "json" for episode in episodes)
+        mappings = project_mappings(store, self.project) if has_json else None
+        new = store.write(self.create().id, lambda writer: self.accept(writer, episodes, mappings))
         ids = [episode.id for episode in episodes]
         self.wait_or_schedule(ids, wait)
         return responses.Added(ids=ids, added=len(new))

@@ -72,7 +72,8 @@ def retry(graph: GraphAccess, wait: bool) -> Queued:
 def reextract(graph: GraphAccess, wait: bool) -> Queued:
     view = GraphView(graph.components.store, graph.components.retriever, graph.info(), [])
     version = version_for(graph.components.extractor, view)
-    return _requeue(graph, lambda writer: requeue_unread(writer, version), wait)
+    mappings, uses_mappings = view.mappings, graph.components.uses_mappings
+    return _requeue(graph, lambda writer: requeue_unread(writer, version, mappings, uses_mappings), wait)
 
 
 def read_page(reader: Reader, paging: EpisodePaging, thread: str | None = None) -> EpisodePage:

@@ -71,7 +71,13 @@ class EpisodeScope(Scope):
         )
         episodes = view.reader.by_id(Episode, episode_ids)
         counts = chunks.layout.chunks[chunks.layout.episode_of[ranked.rows]].tolist()
-        pieces = [id for id, count in zip(chunk_ids, counts, strict=True) if count > 1]
+        records = {episode.id for episode in episodes.values() if episode.kind == "json"}
+        # Any other episode with one chunk is that chunk.
+        pieces = [
+            id
+            for id, episode, count in zip(chunk_ids, episode_ids, counts, strict=True)
+            if count > 1 or episode in records
+        ]
         passages: dict[str, str] = dict(view.reader.rows(Chunk, ("id", "text"), id=pieces))
         return [
             _found(view, episode, passages.get(chunk_id, episode.content), *scored)

@@ -12,9 +12,10 @@ import typer
 from hitherto import Graph, InvalidInput
 from hitherto.files.fields import NAMES
 from hitherto.files.reading import Format, Options
+from hitherto.serve.cli.dry_run import DryRun, TrialMapping, open_target, print_dry_run
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json, printable, progress_bar
-from hitherto.serve.cli.target import Url, open_memory
+from hitherto.serve.cli.target import Url
 from hitherto.serve.files import read_files
 from hitherto.serve.files.storing import store_entries
 from hitherto.text.dates.written import DateOrder
@@ -45,6 +46,8 @@ def ingest(
     speaker: Annotated[str | None, typer.Option(metavar="NAME", help='Who "I" is, if not given.')] = None,
     thread: Annotated[str | None, typer.Option(metavar="ID", help="For episodes that name none.")] = None,
     wait: Waits = True,
+    dry_run: DryRun = False,
+    mapping: TrialMapping = None,
     data: Data = None,
     url: Url = None,
     json: Json = False,
@@ -53,11 +56,14 @@ def ingest(
     options = Options(format, encoding, date_order, _zone(timezone), speaker, thread, _columns(column or []))
     entries, notes = read_files(files, options)
     print_notes(notes)
-    with open_memory(data, url) as memory:
+    with open_target(data, url, dry_run, mapping) as memory:
         target = memory.graph(graph)
         added = store_entries(target, entries)
-        if wait:
+        if wait or dry_run:
             wait_with_bar(target)
+        if dry_run:
+            print_dry_run(target, json)
+            return
         status = target.status()
     if json:
         print_json({"added": added, **status.model_dump()})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from hitherto.ingest.extractors.json.events import RecordEvent, event_name, read_event
 from hitherto.ingest.extractors.json.tree import Node, best
 from hitherto.ingest.extractors.json.words import nouns, singular, to_label, words
+from hitherto.text.records import is_plumbing
 
 _EVENT_ID = re.compile(
     r"(?:evt?|event|whk?|msg|notif)[-_]?\d|(?:evt?|event|whk?|msg|notif)[-_]", re.IGNORECASE
@@ -35,7 +36,7 @@ def unwrap_record(node: Node) -> UnwrappedRecord:
 
 
 def _unwrap(node: Node, unwrapped: UnwrappedRecord, names: list[Node]) -> list[Node]:
-    given = [f for f in map(plain, node.children) if not _is_noise(f)]
+    given = [f for f in map(plain, node.children) if not is_noise(f)]
     own_names = [f for f in given if event_name(f, f is given[0])]
     names += [f.named("event") if f.label not in words("event") else f for f in own_names]
     given = _latest_state([f for f in given if f not in own_names[:10]], bool(names), names)
@@ -92,8 +93,9 @@ def plain(node: Node) -> Node:
     return node
 
 
-def _is_noise(node: Node) -> bool:
-    return node.label in words("bookkeeping", "secrets")
+def is_noise(node: Node) -> bool:
+    # Some systems use a URL as a record's id.
+    return node.label not in words("strong id") and is_plumbing(node.label, node.text)
 
 
 def _is_kind(node: Node, beside: list[Node]) -> bool:

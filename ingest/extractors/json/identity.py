@@ -13,6 +13,7 @@ from hitherto.text.dates import parse_time
 
 _TITLED = {"employee", "worker", "staff", "contact", "candidate"}  # beside these, a title is a job's
 _MAX_NAME_LENGTH = 120
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _CODE = re.compile(r"[A-Za-z]{1,8}[-_#]?\d[\w-]*|[a-z]{2,5}_[A-Za-z0-9]*\d\w*")
 
 
@@ -26,6 +27,10 @@ class Identity:
     aliases: tuple[str, ...] = ()
     fields: tuple[Node, ...] = ()
     body: Node | None = None  # the nested object that it was found in
+
+    @property
+    def email(self) -> str:
+        return next((alias for alias in self.aliases if _EMAIL.fullmatch(alias)), "")
 
     @property
     def key(self) -> str:

@@ -5,8 +5,10 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from hitherto.graph.ids import fold_name
+from hitherto.graph.joins import join_attributes, join_keys
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionContext
 from hitherto.ingest.extractors.json.identity import Identity
+from hitherto.ingest.extractors.json.words import parties, words
 
 _MAX_SEARCHES = 50  # for one episode: each costs an embedding
 _MAX_FACTS = 200
@@ -36,6 +38,18 @@ class KnownRecords:
             text = earlier.text if not identity.name or identity.name in earlier.aliases else identity.name
             aliases = tuple(dict.fromkeys(a for a in (name.text, *name.aliases) if a != text))
             name = replace(name, text=text, key=earlier.key, type=earlier.type or name.type, aliases=aliases)
+        if identity.email and name.key and name.type in (*parties(), *words("businesses")):
+            name = replace(name, attributes=join_attributes({"email": identity.email}))
+        return self.remember(name)
+
+    def declared(self, key: str, id: str, kind: str) -> EntityRef | None:
+        """The record with a mapping's key, or the one stored under its bare id before any mapping."""
+        if (found := self._only(key)) and fold_name(found.key) == fold_name(key):
+            return found
+        found = None if id.isdigit() else self._only(id)
+        return found if found and (found.key, found.type) == (id, kind) else None
+
+    def remember(self, name: EntityRef) -> EntityRef:
         if name.key:
             for alias in (name.text, name.key, *name.aliases):
                 self._seen.names.setdefault(fold_name(alias), {})[name.key] = name
@@ -45,9 +59,13 @@ class KnownRecords:
         """Relations and objects that the subject has had."""
         handle = fold_name(subject.key or subject.text)
         if handle not in self._searched and len(self._searched) < _MAX_SEARCHES:
-            ids = {entity.id for entity in self._context.entities(subject.key or subject.text)}
+            entities = self._context.entities(subject.key or subject.text)
+            ids = {entity.id for entity in entities}
+            # The facts of a joined record are kept under the id of another of its parts.
+            names = {name for e in entities if join_keys(e.attributes) for name in (e.name, *e.aliases)}
             facts = self._context.similar_facts(f"{subject.text} {subject.key}", _MAX_FACTS) if ids else []
-            lasting = [fact for fact in facts if fact.subject_id in ids and fact.cardinality != "event"]
+            own = (fact for fact in facts if fact.subject_id in ids or fact.subject in names)
+            lasting = [fact for fact in own if fact.cardinality != "event"]
             self._searched[handle] = [(fact.relation, fact.object) for fact in lasting]
         recent = islice(reversed(self._seen.values.get(handle, {})), _MAX_FACTS)
         return list(dict.fromkeys((*self._searched.get(handle, ()), *recent)))

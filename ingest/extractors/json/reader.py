@@ -13,7 +13,7 @@ from hitherto.ingest.extractors.json.list_events import read_membership
 from hitherto.ingest.extractors.json.patches import new_values
 from hitherto.ingest.extractors.json.references import is_prose, linked
 from hitherto.ingest.extractors.json.times import RecordTime, read_times
-from hitherto.ingest.extractors.json.tree import Node, format_fields, parse
+from hitherto.ingest.extractors.json.tree import Node, best, format_fields, parse
 from hitherto.ingest.extractors.json.values import FieldReader
 from hitherto.ingest.extractors.json.verbalise import ClaimWriter, CurrentRecord, ReadProse
 from hitherto.ingest.extractors.json.words import nouns, parties, singular, words
@@ -60,6 +60,9 @@ class _RecordWalker:
         event = refusal(event, fields, changes=fields != unwrapped.fields)
         dated, undated = read_times(fields, when, event, self._episode)
         if read_membership(self._values, undated, event, dated, kind):
+            return
+        if event.ends and not event.nouns and (remark := _remark_beside_record(undated)):
+            self._read_object(remark, event, dated, remark.label)
             return
         identity = _subject(node, undated, kind, event)
         if outer and not (identity and identity.id):
@@ -139,6 +142,12 @@ def _subject(node: Node, fields: list[Node], kind: str, event: RecordEvent) -> I
     if shared and event.nouns and event.action not in ("change", "update"):
         return linked(fields, "customers", "people") or found
     return found
+
+
+def _remark_beside_record(fields: list[Node]) -> Node | None:
+    """In {"action": "deleted", "issue": {…}, "comment": {"id": …}}, it is the comment that goes."""
+    remarks = (f for f in fields if f.label in words("remarks") and best(f.children, words("strong id")))
+    return next(remarks, None)
 
 
 def _is_keyed(node: Node) -> bool:

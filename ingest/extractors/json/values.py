@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from hitherto.graph.ids import fold_name
 from hitherto.graph.records import Episode
 from hitherto.ingest.extractors.base import EntityRef
-from hitherto.ingest.extractors.json.envelopes import plain, unwrap_record
+from hitherto.ingest.extractors.json.envelopes import is_noise, plain, unwrap_record
 from hitherto.ingest.extractors.json.events import RecordEvent
 from hitherto.ingest.extractors.json.identity import Identity, find_subject, split_label
 from hitherto.ingest.extractors.json.known_records import KnownRecords
@@ -16,6 +16,7 @@ from hitherto.ingest.extractors.json.times import RecordTime, read_times
 from hitherto.ingest.extractors.json.tree import Node, format_fields
 from hitherto.ingest.extractors.json.verbalise import ClaimWriter, CurrentRecord, relation_of
 from hitherto.ingest.extractors.json.words import nouns, parties, singular, words
+from hitherto.text.records import readable_value
 
 _MAX_PATH_LENGTH = 200
 
@@ -42,6 +43,8 @@ class FieldReader:
     def change_members(self, record: CurrentRecord, field: Node, adds: bool) -> None:
         """Add to a list, or take from it, the value or values of this field."""
         for item in field.children if field.kind == "array" else (field,):
+            if is_noise(item):
+                continue
             if adds:
                 self._item(record, item.named(field.label))
             elif item.kind != "null":
@@ -71,7 +74,8 @@ class FieldReader:
         if is_remark or field.label in words("repeatable"):
             self.claims.include(record, field.label, field.text, field.quote)
         else:
-            self.claims.state(record, field.label, field.text, field.quote)
+            value = readable_value(field.label, field.text, self.episode.utc_offset)
+            self.claims.state(record, field.label, value, field.quote)
 
     def _clear(self, record: CurrentRecord, field: Node) -> None:
         stem = split_label(field.label)[0]
@@ -83,7 +87,7 @@ class FieldReader:
             self.claims.end(record, relation, None, field.quote)
 
     def _nested(self, record: CurrentRecord, node: Node, naming: list[str]) -> None:
-        given = [plain(f) for f in node.children if f.label not in words("bookkeeping", "secrets")]
+        given = [plain(f) for f in node.children if not is_noise(f)]
         fields = new_values(given, RecordEvent())
         when, fields = read_times(fields, record.when, RecordEvent(), self.episode, is_term=bool(naming))
         self.read(replace(record, when=when), [f for f in fields if f.label not in naming], node.label)

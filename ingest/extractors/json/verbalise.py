@@ -26,12 +26,15 @@ class CurrentRecord:
     when: RecordTime
     customer: EntityRef | None = None  # whom it is for
     voice: EntityRef | None = None  # who says "I" in its prose
+    label: str = ""  # how sentences name it, if a mapping has settled that
 
     @property
     def title(self) -> str:
         """The subject's name, with its id or its customer, so that a search for any of them finds it."""
         name = self.subject
-        id = name.key if name.key.startswith(name.type) else f"{name.type} {name.key}".strip()
+        if self.label:
+            return f"{self.label} for {self.customer.text}" if self.customer else self.label
+        id = name.key if f" {name.type}" in f" {name.key}" else f"{name.type} {name.key}".strip()
         if name.key and name.text != name.key:
             return f"{name.text} ({id})" if len(name.key) < 24 else name.text
         if name.key:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 from hitherto.graph.ids import fold_relation
-from hitherto.text.lexicon import read_sections, split_pairs
+from hitherto.text.lexicon import read_sections, sections, split_pairs
 
 _MAX_LABEL_LENGTH = 120  # a label is repeated in the sentence of every field under it
 
@@ -13,7 +13,9 @@ _MAX_LABEL_LENGTH = 120  # a label is repeated in the sentence of every field un
 @cache
 def _lists() -> dict[str, tuple[str, ...]]:
     folder = files(__package__) / "data"
-    return read_sections(folder / "fields.txt", folder / "nouns.txt", folder / "verbs.txt")
+    return sections("records") | read_sections(
+        folder / "fields.txt", folder / "nouns.txt", folder / "verbs.txt"
+    )
 
 
 @cache

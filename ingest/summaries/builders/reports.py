@@ -13,7 +13,7 @@ from hitherto.graph.summaries import sentences_of
 from hitherto.ingest.summaries.builders.base import BuildContext
 from hitherto.ingest.summaries.builders.occasions import Occasion
 from hitherto.ingest.summaries.builders.trouble_classifier import trouble_classifier
-from hitherto.ingest.summaries.turns import Turn, TurnLine, is_imperative, read_turns
+from hitherto.ingest.summaries.turns import Turn, TurnLine, is_imperative, line_fields, read_turns
 from hitherto.models.protocols import Floats
 from hitherto.text.cues import cue
 from hitherto.text.dates import find_dates, in_words
@@ -129,10 +129,12 @@ class _Records:
 
 def _record(text: str) -> _Record:
     identifiers, stage, troubles = set(), set(), set()
-    for key, value, number in _FIELD.findall(text):
+    stored_as_json = [(key, value or number) for key, value, number in _FIELD.findall(text)]
+    for key, value in stored_as_json or line_fields(text):
         name, words = _spaced(key), _spaced(value)
-        if _IDENTIFIER.fullmatch(value) or (number and cue("identifying field").search(name)):
-            identifiers.add(value or number)
+        numbered = value.isdigit() and cue("identifying field").search(name)
+        if numbered or key == "record" or (_IDENTIFIER.fullmatch(value) and not value.isdigit()):
+            identifiers.add(value)
             continue
         if cue("event field").fullmatch(name):
             stage.add(value)

@@ -17,6 +17,7 @@ from hitherto.services import (
     graphs,
     history,
     hosting,
+    mappings,
     memory_blocks,
     procedures,
     projects,
@@ -121,6 +122,12 @@ SECTIONS: dict[str, dict[Function, Function]] = {
         projects.set_project_ontology: Memory.set_ontology,
         graphs.get_ontology: Graph.ontology,
         graphs.set_ontology: Graph.set_ontology,
+    },
+    "Mappings": {
+        mappings.list_mappings: Memory.mappings,
+        mappings.get_mapping: Memory.mapping,
+        mappings.set_mapping: Memory.set_mapping,
+        mappings.delete_mapping: Memory.delete_mapping,
     },
     "Access": {
         projects.create_key: Memory.create_key,

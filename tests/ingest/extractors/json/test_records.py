@@ -202,6 +202,26 @@ def test_values_keep_their_spelling():
     assert {object for _, _, object in triples(record)} == {"19.90", "false", "0", "[59.9, 10.7]", "1e400"}
 
 
+def test_links_and_hashes_are_left_out_and_unix_times_become_dates():
+    record = {
+        "order_id": "SO-1",
+        "paid_at": 1789376400,
+        "phone": 1789376400,
+        "receipt": "https://a.example/1",
+    }
+    record |= {"commit": "9f" * 20, "box": {"label_url": "/l/1"}, "photos": ["https://a.example/2"]}
+    assert triples(record) == {
+        ("SO-1", "paid at", "14 September 2026 at 09:00 UTC"),
+        ("SO-1", "phone number", "1789376400"),
+    }
+
+
+def test_a_deleted_comment_leaves_what_it_was_about(memory):
+    task = {"task_id": "T-1", "title": "Paint", "status": "open"}
+    now = held(tell(memory, task, {"action": "deleted", "task": task, "comment": {"id": 4, "body": "Hm"}}))
+    assert "is open" in now and "comment 4 is deleted" in now
+
+
 def test_nested_values_are_kept():
     record = {"vessel": "Tern II", "engine": {"kw": 90, "services": [{"year": 2021}]}}
     assert triples(record) == {("Tern II", "engine kw", "90"), ("Tern II", "engine service", "year: 2021")}
