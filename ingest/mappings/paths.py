@@ -2,14 +2,12 @@
 
 from functools import lru_cache
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
-from jmespath.functions import Functions
-from jmespath.parser import ParsedResult
+if TYPE_CHECKING:
+    from jmespath.parser import ParsedResult
 
-_MAX_GROWTH = 1000
+_MAX_GROWTH, _MAX_DEPTH = 1000, 100
 
 
 class _Null(dict[str, Any]):
@@ -25,11 +23,11 @@ _NULL = _Null()
 def checked_path(path: str) -> str:
     """Raises ValueError if the path cannot be run."""
     try:
-        growth = _growth(_compiled(path).parsed)
-    except (JMESPathError, RecursionError) as error:
+        parsed = _compiled(path).parsed
+    except (ValueError, RecursionError) as error:  # the library's errors are ValueErrors
         place = getattr(error, "lex_position", getattr(error, "lexer_position", None))
         raise ValueError("is not JMESPath" + (f", at character {place + 1}" if place else "")) from None
-    if growth > _MAX_GROWTH:
+    if _growth(parsed, _MAX_DEPTH) > _MAX_GROWTH:
         raise ValueError("builds too many nested lists and objects")
     return path
 
@@ -38,7 +36,7 @@ def find(path: str | None, value: Any) -> Any:
     """What the path selects. A function that is given the wrong type, such as a null, selects nothing."""
     try:
         return None if path is None else _compiled(path).search(value)
-    except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError):
+    except (TypeError, ValueError, ArithmeticError, RecursionError):
         return None
 
 
@@ -62,22 +60,26 @@ def is_null(path: str, marked: Any) -> bool:
 
 
 @lru_cache(4096)
-def _compiled(path: str) -> ParsedResult:
+def _compiled(path: str) -> "ParsedResult":
+    import jmespath  # only a process that reads JSON pays for this
+
     return jmespath.compile(path)
 
 
-def _growth(node: Any) -> int:
+def _growth(node: Any, depth_left: int) -> int:
     """How many copies of its input an expression could make, since "[@, @] | [@, @]" doubles each time.
 
     It also checks the functions, which the library does only when it calls one.
     """
     if not isinstance(node, dict):
         return 1
+    if not depth_left:
+        raise ValueError("is nested too deeply")
     children, own = node["children"], 1
     if node["type"] == "function_expression":
         _check_call(node["value"], len(children))
         own = 2 if node["value"] == "to_string" else 1
-    sizes = list(map(_growth, children))
+    sizes = [_growth(child, depth_left - 1) for child in children]
     if node["type"] in ("multi_select_list", "multi_select_dict"):
         return sum(sizes)
     chained = node["type"] not in ("or_expression", "and_expression", "comparator")
@@ -85,6 +87,8 @@ def _growth(node: Any) -> int:
 
 
 def _check_call(name: str, count: int) -> None:
+    from jmespath.functions import Functions
+
     table: dict[str, Any] = Functions.FUNCTION_TABLE
     if name not in table:
         raise ValueError("calls a function that JMESPath does not have")
