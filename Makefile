@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= dev
+EXTRAS ?= dev,documents
 BIN := $(VENV)/bin
 
 .PHONY: demo test lint setup

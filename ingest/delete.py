@@ -24,6 +24,7 @@ from hitherto.graph.timeline.recompute import facts_around, read_decisions, refr
 from hitherto.ingest.forget_vocabulary import forget_vocabulary
 from hitherto.ingest.queue.jobs import requeue
 from hitherto.ingest.summaries.staleness import follow_changes, note_deleting
+from hitherto.ingest.transcripts import with_transcripts
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Removal:
 
 
 def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
-    ids = with_restatements(writer, ids)
+    ids = with_restatements(writer, with_transcripts(writer, ids))
     dependents = _dependents(writer, ids)
     requeued = {claim.episode for claim in dependents}
     claims = [*writer.find(Claim, episode=ids), *dependents]

@@ -11,7 +11,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})([^`]*)$")
 
 
-_MAX_HEADING_LENGTH = 120
+MAX_HEADING_LENGTH = 120
 
 
 MAX_BLOCK_LENGTH = 4000
@@ -31,7 +31,7 @@ def sections(text: str) -> Iterator[tuple[list[str], list[str]]]:
     blocks: list[str] = []
     for block in _blocks(text):
         heading = _HEADING.fullmatch(block)
-        if not heading or len(heading[2]) > _MAX_HEADING_LENGTH:
+        if not heading or len(heading[2]) > MAX_HEADING_LENGTH:
             blocks.append(block)
             continue
         level = len(heading[1])

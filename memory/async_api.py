@@ -97,6 +97,7 @@ class AsyncGraph:
     add = _awaitable(Graph.add)
     add_messages = _awaitable(Graph.add_messages)
     add_episodes = _awaitable(Graph.add_episodes)
+    add_file = _awaitable(Graph.add_file)
     add_facts = _awaitable(Graph.add_facts)
     episode = _awaitable(Graph.episode)
     episodes = _awaitable(Graph.episodes)

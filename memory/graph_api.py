@@ -4,8 +4,10 @@ Each method validates its arguments and calls an operation in `services/`. The f
 docstring also describes the operation's HTTP route.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Concatenate, Literal, Never, ParamSpec, TypeVar
 
 from pydantic import BaseModel
@@ -22,6 +24,7 @@ from hitherto.schemas import requests, responses
 from hitherto.schemas.arguments import UNSET, FiltersArgument, RecipeArgument, When, parse_arguments
 from hitherto.schemas.chat_messages import is_chat, read_messages
 from hitherto.schemas.documents import Document, NewDocument, NewDocuments, Revised
+from hitherto.schemas.files import AddedFile, FileOptions
 from hitherto.schemas.requests import NewEpisode, NewFact
 from hitherto.schemas.validation import checked_id, checked_name
 from hitherto.services import (
@@ -45,6 +48,7 @@ from hitherto.services.draft_check.check import Check
 from hitherto.services.episodes import add_episodes
 from hitherto.services.memory_blocks import Block
 from hitherto.services.messages.storing import add_chat
+from hitherto.services.sources import files
 from hitherto.text.clean import clean
 from hitherto.thread_api import Thread
 
@@ -147,6 +151,38 @@ class Graph(ABC):
         With `wait`, return once their facts can be found.
         """
         return self._call(add_episodes, parse_arguments(requests.NewEpisodes, episodes=list(episodes)), wait)
+
+    def add_file(
+        self,
+        file: str | os.PathLike[str] | bytes,
+        *,
+        name: str | None = None,
+        replace: bool = False,
+        format: Literal["json", "csv", "text"] | None = None,
+        encoding: str | None = None,
+        date_order: Literal["dmy", "mdy", "ymd"] | None = None,
+        timezone: str = "UTC",
+        column: Sequence[str] = (),
+        speaker: str | None = None,
+        thread: str | None = None,
+        wait: bool = True,
+    ) -> AddedFile:
+        """Read a document, a chat's export, email, a table or a zip of them. All of it is stored, or none.
+
+        `file` is a path, or the bytes. With `replace`, it is the new version of the document called `name`.
+        The other options are those of `hitherto ingest`: see docs/files.md.
+        """
+        if not isinstance(file, bytes):
+            try:
+                name, file = name or Path(file).name, Path(file).read_bytes()
+            except (OSError, TypeError, ValueError) as error:
+                cause = error.strerror if isinstance(error, OSError) else "must be a path, or bytes"
+                raise InvalidInput(f"file: {cause}") from None
+        options = parse_arguments(
+            FileOptions, name=name, replace=replace, format=format, encoding=encoding, date_order=date_order,
+            timezone=timezone, column=column, speaker=speaker, thread=thread,
+        )  # fmt: skip
+        return self._call(files.add_file, file, options, wait)
 
     def add_facts(
         self, facts: Iterable[Mapping[str, Any] | NewFact], *, wait: bool = True

@@ -7,6 +7,7 @@ from hitherto.graph.records import Chunk, Episode
 from hitherto.ingest.mappings.library import Mappings, shipped_mappings
 from hitherto.ingest.mappings.lines import episode_lines
 from hitherto.ingest.pipeline.own_words import own_words
+from hitherto.ingest.transcripts import TURNS
 
 # About 170 tokens of English prose; the default embedder reads 256.
 CHUNK_CHARACTERS = 700
@@ -31,6 +32,8 @@ def chunk_episode(episode: Episode, mappings: Mappings | None = None) -> list[Ch
     """JSON is indexed as readable lines, by these mappings or else the shipped ones."""
     if episode.kind == "fact":
         return []  # its claim says the same, and is indexed
+    if TURNS in episode.metadata:
+        return []  # its turns say the same
     episode = own_words(episode)
     texts = (
         episode_lines(episode, mappings or shipped_mappings())

@@ -59,8 +59,12 @@ class Connection:
             arguments["graph"] = graph
         path = _PLACEHOLDER.sub(lambda found: _segment(found[1], arguments.pop(found[2])), operation.path)
         body = arguments.pop("body", None)
-        content = None if body is None else json.dumps(clean(_fields(body))).encode()
         reply: type[T] = operation.signature.return_annotation
+        if isinstance(body, bytes):
+            return self.request(
+                reply, operation.method, path, body, _query(arguments), "application/octet-stream"
+            )
+        content = None if body is None else json.dumps(clean(_fields(body))).encode()
         return self.request(reply, operation.method, path, content, _query(arguments))
 
     def request(

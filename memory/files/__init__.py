@@ -1,1 +1,1 @@
-"""Reads the bytes of a file as episodes."""
+"""Reads the bytes of a file as episodes. `formats.py` picks the reader, and `batch.py` runs it."""

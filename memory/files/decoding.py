@@ -15,9 +15,11 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 _NOT_TEXT = {
-    b"%PDF-": "a PDF: save it as text",
-    b"PK\x03\x04": "a zip archive or an office document: unpack it, or save it as CSV or text",
-    b"\xd0\xcf\x11\xe0": "an office document: save it as CSV or text",
+    b"%PDF-": "a PDF, and not text",
+    b"PK\x03\x04": "a zip archive or an office document, and not text",
+    b"\xd0\xcf\x11\xe0": "an office document, and not text",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
     b"{\\rtf": "rich text: save it as plain text",
     b"\x1f\x8b": "compressed: unpack it",
 }

@@ -16,7 +16,7 @@ from hitherto.files.reading import InputFile, Row
 from hitherto.files.times import FileTimeParser
 from hitherto.graph.ids import derive_id
 from hitherto.schemas.requests import NewEpisode
-from hitherto.schemas.validation import ID_PATTERN, parse
+from hitherto.schemas.validation import ID_PATTERN, is_name, parse
 from hitherto.text.clean import clean
 
 
@@ -50,6 +50,11 @@ class FileEpisode:
         return FileEpisode(self.where, part.model_copy(update={"id": id}), self.row)
 
 
+def id_taken(entry: FileEpisode, where: str) -> InvalidInput:
+    hint = ": --column id= has ids derived instead" if entry.has_own_id else ""
+    return InvalidInput(f"{entry.where}: the id {entry.id} has other content {where}{hint}")
+
+
 def to_entries(rows: list[Row], source: InputFile) -> list[FileEpisode]:
     empty = [row for row in rows if _is_empty(row)]
     if empty:
@@ -61,7 +66,7 @@ def to_entries(rows: list[Row], source: InputFile) -> list[FileEpisode]:
         if not _is_empty(row)
     ]
     _give_ids(entries)
-    _name_chats(entries)
+    name_chats(entries)
     return entries
 
 
@@ -150,11 +155,14 @@ def _content_hash(episode: NewEpisode) -> str:
     return derive_id(episode.kind, role, episode.speaker, episode.thread, at, episode.content)
 
 
-def _name_chats(entries: list[FileEpisode]) -> None:
+def name_chats(entries: list[FileEpisode]) -> None:
     """A conversation with no name is called after the user's first message. Many share a system prompt."""
     first: dict[int, str] = {}
     for entry in sorted(entries, key=lambda entry: entry.episode.role == "system"):
         first.setdefault(entry.row.chat, f"chat-{derive_id(entry.id, entry.episode.content)[:13]}")
     for entry in entries:
-        if entry.row.chat and not entry.episode.thread:
+        name = " ".join(plain(clean(entry.row.chat_name)).split())
+        if name and not entry.episode.thread:
+            entry.episode.thread = name if is_name(name) else _thread_id(name)
+        elif entry.row.chat and not entry.episode.thread:
             entry.episode.thread = first[entry.row.chat]

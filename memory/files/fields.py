@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hitherto.errors import InvalidInput
 from hitherto.files.reading import InputFile, Row
 from hitherto.schemas.requests import NewEpisode
 from hitherto.text.dates.written import is_date
@@ -33,6 +34,13 @@ _CLOCK = re.compile(r"\d\d?[:.]\d\d.{0,20}|\d\d? ?[ap]m", re.IGNORECASE)
 def fold(key: str) -> str:
     """One spelling for "Sent At", "sent_at" and "sentAt"."""
     return re.sub(r"[\W_]", "", key.casefold())
+
+
+def parse_columns(given: Iterable[str]) -> dict[str, str]:
+    pairs = [choice.partition("=") for choice in given]
+    if not all(field in NAMES and equals for field, equals, _ in pairs):
+        raise InvalidInput(f"--column: must be FIELD=NAME, where FIELD is one of {', '.join(NAMES)}")
+    return {field: name for field, _, name in pairs}
 
 
 def match_keys(keys: Iterable[str], source: InputFile) -> dict[str, str]:

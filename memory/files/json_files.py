@@ -1,11 +1,11 @@
-"""JSON and JSON Lines: episodes, lists of chat messages, ChatGPT's export, and business records."""
+"""JSON and JSON Lines: episodes, lists of chat messages, chat apps' exports, and business records."""
 
 import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from hitherto.files.chats.chatgpt import read_conversation
+from hitherto.files.chats import chatgpt, claude, discord, messenger, slack, telegram
 from hitherto.files.fields import fold, is_episode, match_keys, record_row, to_row
 from hitherto.files.json_values import JsonValues
 from hitherto.files.reading import InputFile, Row
@@ -14,6 +14,13 @@ _CHATS = ("messages", "chatmessages")
 _LISTS = ("episodes", "conversations", "data", "items", "results", "records", "events")
 _PAGING = {"object", "count", "total", "page", "next", "hasmore", "nextcursor", "meta", "version"}
 _TOOL_KEYS = {"toolcalls", "toolcallid", "functioncall", "refusal", "annotations", "audio", "weight"}
+_EXPORTS = (
+    (chatgpt.is_conversation, chatgpt.read_conversation),
+    (claude.is_conversation, claude.read_conversation),
+    (discord.is_channel, discord.read_channel),
+    (messenger.is_chat, messenger.read_chat),
+    (telegram.is_export, telegram.read_export),
+)
 
 
 def looks_like_json(text: str) -> bool:
@@ -22,7 +29,14 @@ def looks_like_json(text: str) -> bool:
 
 def read_json(text: str, source: InputFile) -> list[Row]:
     values, chats = JsonValues(text, source), count(1)
+    if slack.is_message(_first(text, source)):
+        return slack.read_day(list(values), source)
     return [row for line, value in values for row in _rows(value, str(line), values, source, chats)]
+
+
+def _first(text: str, source: InputFile) -> Any:
+    """The first value, if it may be one of Slack's messages. Any other file is not parsed twice."""
+    return next(iter(JsonValues(text, source)), (0, None))[1] if '"ts"' in text[:20_000] else None
 
 
 def _rows(
@@ -35,8 +49,8 @@ def _rows(
     folded = {fold(key): item for key, item in value.items()}
     if value.get("record") == "graph" and "format" in value:
         raise source.error(place, "is an export of a graph: `hitherto import` reads those")
-    if isinstance(folded.get("mapping"), dict) and folded.keys() & {"currentnode", "createtime", "title"}:
-        yield from read_conversation(value, place, source)
+    if read := next((read for fits, read in _EXPORTS if fits(value)), None):
+        yield from read(value, place, source)
     elif key := _list_key(folded, source):
         chat = next(chats) if key in _CHATS else 0
         for number, item in enumerate(folded[key], 1):

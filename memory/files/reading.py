@@ -1,14 +1,22 @@
 """What every format's reader is given, and what it returns."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from hitherto.errors import InvalidInput
 from hitherto.text.dates.written import DateOrder
 
 Format = Literal["json", "csv", "text"]
+
+
+class Unreadable(InvalidInput):
+    """No option would make the file readable. In a folder or an archive it is skipped, and listed."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +39,28 @@ class InputFile:
     name: str
     options: Options
     notes: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # by what they are, in the plural
 
     def error(self, place: int | str, cause: object) -> InvalidInput:
         return InvalidInput(f"{self.where(place)}: {cause}")
 
     def where(self, place: int | str) -> str:
-        return f"{self.name}, line {place}"
+        return f"{self.name}, line {place}" if place else self.name
+
+    def refusal(self, cause: str) -> "Unreadable":
+        return Unreadable(f"{self.name}: {cause}")
+
+    @contextmanager
+    def expecting(self, what: str) -> Iterator[None]:
+        """Around the reading of an export, in which any key may be missing or of another type."""
+        try:
+            yield
+        except (ArithmeticError, AttributeError, LookupError, OSError, RecursionError, TypeError, ValueError):
+            raise self.error("", f"looks like {what}, but its messages are damaged") from None
+
+    def report(self) -> list[str]:
+        counts = ", ".join(f"{what} ({count:,})" for what, count in self.left_out.items() if count)
+        return [*self.notes, f"{self.name}: left out {counts}"] if counts else self.notes
 
     def note(self, text: str) -> None:
         if (note := f"{self.name}: {text}") not in self.notes:
@@ -52,3 +76,13 @@ class Row:
     chat: int = 0  # numbers the conversations of a file that gives them no names
     title: str = ""  # of a paragraph: the line that stands before it in its episode
     lines: tuple[str, ...] = ()  # of a paragraph, to which more may be added later
+    chat_name: str = ""  # names its thread but plays no part in its id, since a chat can be renamed
+
+
+def parse_zone(name: str) -> tzinfo:
+    try:
+        if re.fullmatch(r"[+-]\d\d(:?\d\d)?", name):
+            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
+        return UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput("--timezone: must be like Europe/Berlin or +02:00") from None

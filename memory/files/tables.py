@@ -20,6 +20,9 @@ _DELIMITERS = ",;\t|"
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 _AMOUNT = re.compile(r"(-?(?:\d+|\d{1,3}([., ])\d{3}(?:\2\d{3})*))(?!\2)[.,](\d\d)")
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?")
+_UNIT = re.compile(r"(?:1/)?\D[^\d]{0,20}(?:[23]\D{0,8})?")
+_NO_UNIT = re.compile(r"\(.*\)|\[.*\]|(?i:units?|text|string|name|id|none)")
 _SAMPLE = 40  # the header is among this many rows
 # Missing values as programs write them. The letter case matters, since Nan and Na are names.
 _ABSENT = re.compile(r"(?i:null|#?n/a|\\n|-|)|NaN|nan|NAN")
@@ -35,7 +38,17 @@ def looks_like_table(text: str, source: InputFile) -> bool:
 
 
 def read_table(text: str, source: InputFile) -> list[Row]:
-    lines = _all_lines(text, _delimiter(text, source), source)
+    return read_lines(_all_lines(text, _delimiter(text, source), source), source)
+
+
+def holds_messages(lines: list[_Line], source: InputFile) -> bool:
+    """Whether a sheet's header names both words and who said them."""
+    found = (match_keys(cells, source) for _, cells in lines[:5])
+    named = "content" in source.options.columns
+    return any("content" in keys and (named or bool(keys.keys() & {"speaker", "role"})) for keys in found)
+
+
+def read_lines(lines: list[_Line], source: InputFile) -> list[Row]:
     if not lines:
         return []
     start = _find_header(lines[:_SAMPLE], source)
@@ -44,9 +57,31 @@ def read_table(text: str, source: InputFile) -> list[Row]:
         source.note(f"the header is on line {lines[start][0]}, and what is above it was left out")
     body = [(line, cells) for line, cells in lines[start + 1 :] if _folded(cells) != _folded(header)]
     values = [(line, _by_column(header, cells, line, source)) for line, cells in body]
+    units = _units([cells for _, cells in values[:_SAMPLE]])
+    if units:
+        source.note(f"line {values.pop(0)[0]} was read as the units of the columns")
     if is_episode(filter(None, header), source):
         return _messages(values, match_keys(header, source), source)
-    return _records(values, source)
+    return _records(values, units, source)
+
+
+def _units(rows: list[dict[str, str]]) -> dict[str, str]:
+    """The first row, if it holds only units, such as kg or [m/s], above columns of numbers or dates."""
+    given = {name: cell for name, cell in rows[0].items() if not _ABSENT.fullmatch(cell)} if rows[1:] else {}
+    numeric = {
+        name
+        for name in given
+        if (cells := [row[name] for row in rows[1:] if not _ABSENT.fullmatch(row[name])])
+        and all(_NUMBER.fullmatch(cell) or is_date(cell) for cell in cells)
+    }
+    others = (cell for name, cell in given.items() if name not in numeric)
+    if (
+        numeric
+        and all(_UNIT.fullmatch(given[name]) for name in numeric)
+        and all(map(_NO_UNIT.fullmatch, others))
+    ):
+        return {name: given[name].strip("()[] ") for name in numeric}
+    return {}
 
 
 def _lines(text: str, delimiter: str, quoting: bool = True, strict: bool = False) -> Iterator[_Line]:
@@ -158,14 +193,14 @@ def _messages(lines: list[tuple[int, dict[str, str]]], keys: dict[str, str], sou
     return rows
 
 
-def _records(lines: list[tuple[int, dict[str, str]]], source: InputFile) -> list[Row]:
+def _records(lines: list[tuple[int, dict[str, str]]], units: dict[str, str], source: InputFile) -> list[Row]:
     """Dates are rewritten as ISO 8601 here, since only the whole file shows their day and month order."""
     dates = {(name, cell) for _, values in lines for name, cell in values.items() if is_time(name, cell)}
     times = FileTimeParser(source, (cell for _, cell in dates))
 
     def value(name: str, cell: str, line: int) -> str:
         if (name, cell) not in dates:
-            return _amount(plain(cell))
+            return f"{_amount(plain(cell))} {units.get(name, '')}".strip()
         time = times.read(cell, line)
         midnight = datetime(time.year, time.month, time.day, tzinfo=source.options.zone)
         return time.date().isoformat() if time == midnight else time.isoformat()

@@ -27,7 +27,8 @@ class FileTimeParser:
 
     def read(self, value: object, place: int | str) -> datetime:
         try:
-            time = parse_written(str(value), self._source.options.zone, self._day)
+            zone = self._source.options.zone
+            time = value if isinstance(value, datetime) else parse_written(str(value), zone, self._day)
         except UnclearTime as error:
             raise self._source.error(place, f"{str(value)[:MAX_TIME_LENGTH]!r} {error}") from None
         except (ValueError, ArithmeticError):

@@ -15,12 +15,12 @@ from hitherto.schemas.responses import Added, Deleted, Episode, EpisodePage, Que
 from hitherto.services.access import GraphAccess
 from hitherto.services.operations import operation
 from hitherto.services.queries import find_episode, show_episodes
+from hitherto.services.sources.transcripts import store_episodes
 
 
 @operation("POST /episodes", "writer")
 def add_episodes(graph: GraphAccess, body: NewEpisodes, wait: bool) -> Added:
-    now = graph.components.now()
-    return graph.enqueue([episode.to_record(now) for episode in body.episodes], wait)
+    return store_episodes(graph, body.episodes, wait)
 
 
 @operation("POST /facts", "writer")

@@ -5,8 +5,9 @@ the function's signature. So the signature follows these rules:
 
 - The first parameter is a `GraphAccess`, for a route under `/v1/graphs/{graph}`, or a `ProjectAccess`, for a
   route under `/v1`.
-- A parameter that the path names is taken from the path, and `body` is the JSON body. The others are query
-  parameters, and so are the fields of any other Pydantic model.
+- A parameter that the path names is taken from the path, and `body` is the JSON body, or the
+  raw one if it is `bytes`. The others are query parameters, and so are the fields of any other
+  Pydantic model.
 - The return type is the JSON reply.
 
 Arguments arrive already validated, by the public method or by the server.

@@ -35,10 +35,10 @@ def open_target(data: Path | None, url: str | None, dry_run: bool, mapping: Path
             yield scratch
 
 
-def print_dry_run(graph: Graph, json: bool) -> None:
+def print_dry_run(graph: Graph, notes: list[str], json: bool) -> None:
     facts, episodes = graph.facts(), graph.status().episodes
     if json:
-        return print_json({"episodes": episodes, "facts": facts})
+        return print_json({"episodes": episodes, "facts": facts, "notes": notes})
     facts.sort(key=lambda fact: (fact.subject, fact.valid_from, fact.relation))
     print_table(
         ("Fact", "From", "Until"),

@@ -1,17 +1,13 @@
 """The command that reads files into a graph."""
 
-import re
 import sys
-from collections.abc import Iterable
-from datetime import UTC, datetime, tzinfo
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
-from hitherto import Graph, InvalidInput
-from hitherto.files.fields import NAMES
-from hitherto.files.reading import Format, Options
+from hitherto import Graph
+from hitherto.files.fields import parse_columns
+from hitherto.files.reading import Format, Options, parse_zone
 from hitherto.serve.cli.dry_run import DryRun, TrialMapping, open_target, print_dry_run
 from hitherto.serve.cli.options import DEFAULT_GRAPH, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, print_json, printable, progress_bar
@@ -32,7 +28,7 @@ _MAX_NOTES = 20
 @commands.command()
 def ingest(
     files: Annotated[
-        list[str], typer.Argument(help="JSON, JSON Lines, CSV, TSV, Markdown, text or folders; - for stdin.")
+        list[str], typer.Argument(help="Documents, chats, email, tables, JSON, folders or zips; - for stdin.")
     ],
     graph: GraphName = DEFAULT_GRAPH,
     format: Annotated[Format | None, typer.Option(help="Default: by its name, or else its content.")] = None,
@@ -53,7 +49,9 @@ def ingest(
     json: Json = False,
 ) -> None:
     """Read files into a graph. Nothing is stored unless all of them are sound, and nothing twice."""
-    options = Options(format, encoding, date_order, _zone(timezone), speaker, thread, _columns(column or []))
+    options = Options(
+        format, encoding, date_order, parse_zone(timezone), speaker, thread, parse_columns(column or [])
+    )
     entries, notes = read_files(files, options)
     print_notes(notes)
     with open_target(data, url, dry_run, mapping) as memory:
@@ -62,11 +60,11 @@ def ingest(
         if wait or dry_run:
             wait_with_bar(target)
         if dry_run:
-            print_dry_run(target, json)
+            print_dry_run(target, notes, json)
             return
         status = target.status()
     if json:
-        print_json({"added": added, **status.model_dump()})
+        print_json({"added": added, "notes": notes, **status.model_dump()})
     else:
         known = f" ({len(entries) - added:,} there already)" if added < len(entries) else ""
         print(f"Added {counted(added, 'episode')}{known}. {graph} now has {counted(status.facts, 'fact')}.")
@@ -79,22 +77,10 @@ def wait_with_bar(graph: Graph) -> None:
 
 
 def print_notes(notes: list[str]) -> None:
-    more = [f"and {counted(len(notes) - _MAX_NOTES, 'more note')}"] if len(notes) > _MAX_NOTES else []
+    more = (
+        [f"and {counted(len(notes) - _MAX_NOTES, 'more note')}, which --json lists"]
+        if len(notes) > _MAX_NOTES
+        else []
+    )
     for note in (*notes[:_MAX_NOTES], *more):
         print(f"hitherto: {' '.join(printable(note).split())}", file=sys.stderr)
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        if re.fullmatch(r"[+-]\d\d(:?\d\d)?", name):
-            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
-        return UTC if name.upper() == "UTC" else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise InvalidInput("--timezone: must be like Europe/Berlin or +02:00") from None
-
-
-def _columns(given: Iterable[str]) -> dict[str, str]:
-    pairs = [choice.partition("=") for choice in given]
-    if not all(field in NAMES and equals for field, equals, _ in pairs):
-        raise InvalidInput(f"--column: must be FIELD=NAME, where FIELD is one of {', '.join(NAMES)}")
-    return {field: name for field, _, name in pairs}

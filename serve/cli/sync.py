@@ -19,6 +19,8 @@ from hitherto.services.draft_check.check import Outdated
 
 commands = typer.Typer()
 
+_MAX_KINDS = 40
+
 
 @commands.command()
 def sync(
@@ -51,7 +53,7 @@ def sync(
     with open_memory(data, url) as memory:
         target = memory.graph(graph)
         report = sync_folder(target, source)
-        print_notes(report.unread)
+        print_notes([*report.unread, *_skipped(report.skipped), *report.notes])
         if wait:
             wait_with_bar(target)
     if json:
@@ -101,6 +103,16 @@ def volatile(
     """Mark a relation as changing often, so that the context block says to check the live source."""
     with open_memory(data, url) as memory:
         print(printable(f"{memory.graph(graph).set_volatile(relation, not off).description}."))
+
+
+def _skipped(paths: list[str]) -> list[str]:
+    """A repository has thousands of source files, so those of one kind are counted."""
+    kinds: dict[str, list[str]] = {}
+    for path in paths:
+        kinds.setdefault(Path(path).suffix.lower() or path, []).append(path)
+    named = [each[0] if len(each) == 1 else f"{len(each):,} *{kind}" for kind, each in kinds.items()]
+    listed = ", ".join(named[:_MAX_KINDS]) + (", and more" if named[_MAX_KINDS:] else "")
+    return [f"skipped {counted(len(paths), 'file')} that --include does not name: {listed}"] if paths else []
 
 
 def _explained(outdated: Outdated) -> str:

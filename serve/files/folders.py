@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hitherto import InvalidInput
-
-_CLUTTER = {"node_modules", "__pycache__", "__MACOSX"}
+from hitherto.files.bundles import is_shown
 
 
 def walk(folder: Path, skip: Callable[[str], bool] = lambda path: False) -> Iterator[str]:
@@ -15,9 +14,9 @@ def walk(folder: Path, skip: Callable[[str], bool] = lambda path: False) -> Iter
     for parent, folders, files in os.walk(root, onerror=_refuse):
         here = Path(parent).relative_to(root)
         folders[:] = [
-            name for name in sorted(folders) if _is_shown(name) and not skip(f"{(here / name).as_posix()}/")
+            name for name in sorted(folders) if is_shown(name) and not skip(f"{(here / name).as_posix()}/")
         ]
-        for name in filter(_is_shown, sorted(files)):
+        for name in filter(is_shown, sorted(files)):
             path, file = (here / name).as_posix(), Path(parent, name)
             if not skip(path) and file.is_file() and file.resolve().is_relative_to(root):
                 yield path
@@ -28,10 +27,6 @@ def read_bytes(path: Path, name: str) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InvalidInput(f"{name}: {error.strerror}") from None
-
-
-def _is_shown(name: str) -> bool:
-    return not name.startswith((".", "~$")) and name not in _CLUTTER
 
 
 def _refuse(error: OSError) -> None:

@@ -7,9 +7,8 @@ from typing import TypeVar
 
 from hitherto import Conflict, ExtractionFailed, Graph, NotFound
 from hitherto.errors import Overloaded
-from hitherto.files.episodes import FileEpisode
+from hitherto.files.episodes import FileEpisode, id_taken
 from hitherto.schemas.requests import MAX_BATCH_SIZE
-from hitherto.serve.files import id_taken
 
 T = TypeVar("T")
 

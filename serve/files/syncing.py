@@ -7,17 +7,26 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from hitherto import Graph, InvalidInput, NotFound
-from hitherto.files.decoding import decode
-from hitherto.files.reading import InputFile, Options
+from hitherto import ConfigurationError, Graph, InvalidInput, NotFound
+from hitherto.files.bundles import Allowance
+from hitherto.files.documents import DOCUMENT_SUFFIXES
+from hitherto.files.formats import suffix_of, to_document
+from hitherto.files.reading import InputFile, Options, Unreadable
 from hitherto.schemas.documents import NewDocument, digest_of
-from hitherto.schemas.validation import parse
 from hitherto.serve.files.folders import read_bytes, walk
 from hitherto.serve.files.git import Repository
 from hitherto.serve.files.storing import batches, when_there_is_room
 from hitherto.text.clean import clean
 
-DOCUMENTS = ("*.md", "*.markdown", "*.mdx", "*.txt", "*.rst", "*.adoc")
+DOCUMENTS = (
+    "*.md",
+    "*.markdown",
+    "*.mdx",
+    "*.txt",
+    "*.rst",
+    "*.adoc",
+    *(f"*{each}" for each in DOCUMENT_SUFFIXES),
+)
 _SHORT_ID = 12
 _MAX_MESSAGE_LENGTH = 20_000
 
@@ -41,11 +50,15 @@ class SyncReport:
     unchanged: int = 0
     commits: int = 0
     unread: list[str] = field(default_factory=list)  # why each file that could not be read was left as it was
+    skipped: list[str] = field(default_factory=list)  # the paths of files of other kinds
+    notes: list[str] = field(
+        default_factory=list
+    )  # on scans and the like, and on what was left out of a file
 
 
 def sync_folder(graph: Graph, folder: Folder) -> SyncReport:
     report, before = SyncReport(), _digests(graph)
-    paths = {clean(f"{folder.name}/{path}"): path for path in _paths(folder)}
+    paths = {clean(f"{folder.name}/{path}"): path for path in _paths(folder, report)}
     gone = [name for name in before if name.startswith(f"{folder.name}/") and name not in paths]
     # Removals come last, so that the facts of a renamed file stay true throughout.
     changes = (_changed(folder, paths, before, report), _commits(folder, before), map(_ended, gone))
@@ -66,9 +79,10 @@ def _digests(graph: Graph) -> dict[str, str]:
         return {}
 
 
-def _paths(folder: Folder) -> list[str]:
+def _paths(folder: Folder, report: SyncReport) -> list[str]:
     ignored = folder.repository.ignored() if folder.repository else set()
-    paths = walk(folder.path, lambda path: path in ignored or _matches(path, folder.exclude))
+    paths = list(walk(folder.path, lambda path: path in ignored or _matches(path, folder.exclude)))
+    report.skipped = [path for path in paths if not _matches(path, folder.include)]
     return [path for path in paths if _matches(path, folder.include)]
 
 
@@ -84,21 +98,27 @@ def _changed(
 ) -> Iterator[NewDocument]:
     for name, path in paths.items():
         file = folder.path / path
+        source = InputFile(str(file), Options(encoding=folder.encoding))
         try:
-            content = decode(
-                read_bytes(file, str(file)), InputFile(str(file), Options(encoding=folder.encoding))
-            )
-            if digest_of(name, content) != before.get(name, digest_of(name, "")):
-                yield _document(name, content, _changed_at(folder, path))
-        except InvalidInput as error:
-            report.unread.append(str(error))
+            document = to_document(name, read_bytes(file, str(file)), source, Allowance())
+        except (InvalidInput, ConfigurationError) as error:
+            # A scan that was never read would otherwise fail every run.
+            if (
+                isinstance(error, Unreadable | ConfigurationError)
+                and name not in before
+                and _is_converted(path)
+            ):
+                report.notes.append(f"skipped {error}")
+            else:
+                report.unread.append(str(error))
+            continue
+        if digest_of(name, document.content) != before.get(name, digest_of(name, "")):
+            report.notes += source.report()
+            yield document.model_copy(update={"at": _changed_at(folder, path)})
 
 
-def _document(name: str, content: str, at: datetime) -> NewDocument:
-    try:
-        return parse(NewDocument, {"name": name, "content": content, "at": at})
-    except InvalidInput as error:
-        raise InvalidInput(f"{name}: {error}") from None
+def _is_converted(path: str) -> bool:
+    return suffix_of(path) in DOCUMENT_SUFFIXES
 
 
 def _changed_at(folder: Folder, path: str) -> datetime:

@@ -14,13 +14,13 @@ from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.middleware.auth import AuthMiddleware
 from hitherto.serve.http.middleware.logging import LoggingMiddleware
 from hitherto.serve.http.quick import SearchDispatcher
-from hitherto.serve.http.routes import chat, explorer, graphs, health, operations, search, tools
+from hitherto.serve.http.routes import chat, explorer, files, graphs, health, operations, search, tools
 from hitherto.serve.http.upstream import Upstream
 from hitherto.serve.zep.lazy_routes import ZepRoutes
 from hitherto.services import hosting
 
 # Routes are matched in order, so search, where latency matters most, comes first.
-_ROUTES = (search, chat, operations, graphs, tools, mcp, health, explorer)
+_ROUTES = (search, chat, operations, files, graphs, tools, mcp, health, explorer)
 
 # A write that waits holds a thread, and the default of 40 would soon leave none for searches.
 _THREADS = 128

@@ -5,6 +5,12 @@ from typing import Any
 from hitherto.files.reading import InputFile, Row
 
 
+def is_conversation(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("mapping"), dict) and bool(
+        value.keys() & {"current_node", "create_time", "title"}
+    )
+
+
 def read_conversation(conversation: dict[str, Any], place: str, source: InputFile) -> list[Row]:
     """The messages that the user saw, on the branch where they left off."""
     try:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from hitherto.graph.records import Episode, Mention
 from hitherto.ingest.pipeline.batch import EXTRACT
+from hitherto.ingest.transcripts import TURNS
 from hitherto.schemas.requests import Fields
 from hitherto.schemas.validation import Input, Time
 from hitherto.services.queries import show_episodes
@@ -25,7 +26,7 @@ _ROLES = ("user", "assistant", "system", "tool")
 _SPEAKER = re.compile(rf"(\w[\w .'-]{{0,60}}?) ?(?:\(({'|'.join(_ROLES)})\))?: ")
 _MAX_NAME_WORDS = 3  # words
 
-Metadata = Annotated[Fields, reserving(ZEP_KEY, EXTRACT)]
+Metadata = Annotated[Fields, reserving(ZEP_KEY, EXTRACT, TURNS)]
 
 
 class MetadataChange(Input):
@@ -145,7 +146,9 @@ def show(view: ZepView, ids: Sequence[str]) -> list[Json]:
             role=own.get("role", episode.role),
             role_name=None if own.get("unnamed") else episode.speaker,
             metadata={
-                name: value for name, value in episode.metadata.items() if name not in (ZEP_KEY, EXTRACT)
+                name: value
+                for name, value in episode.metadata.items()
+                if name not in (ZEP_KEY, EXTRACT, TURNS)
             },
             processed=episode.state == "done",
             reference_time=episode.at,

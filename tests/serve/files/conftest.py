@@ -37,3 +37,13 @@ def said(read):
         ]
 
     return said
+
+
+@pytest.fixture
+def turns(read):
+    """Who said what, and when by their own clock."""
+
+    def turns(name, content, **options):
+        return [(e.speaker or e.role, f"{e.at:%F %T}", e.content) for e in read(name, content, **options)]
+
+    return turns

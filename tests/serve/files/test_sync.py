@@ -69,7 +69,8 @@ def names(graph):
 def test_it_follows_additions_edits_and_removals(quick, folder, write):
     for name in ("a/b.txt", "code.py", ".hidden/c.md", "drafts/d.md"):
         write(name, "Some words.")
-    assert sync(quick, folder, exclude=["drafts"]) == SyncReport(added=2)
+    assert sync(quick, folder, exclude=["drafts"]) == SyncReport(added=2, skipped=["code.py"])
+    (folder / "code.py").unlink()
     assert sync(quick, write("../other/e.md", "More.").parent, name="kb2") == SyncReport(added=1)
     write("team.md", "Ana lives in York.")
     (folder / "a/b.txt").rename(folder / "a/c.txt")
@@ -120,7 +121,7 @@ def test_git_gives_dates_ignore_rules_and_a_changelog(quick, folder, write, git,
     commit("2025-01-01", "Begin\n\nSigned-off-by: Ida <ida@example.com>", "src/é a.py")
     git("commit", "--allow-empty", "--allow-empty-message", "-m", "")
     commit("2025-02-01", "Write the guide", "docs/guide.md")
-    assert sync(quick, folder) == SyncReport(added=2, commits=2)
+    assert sync(quick, folder) == SyncReport(added=2, commits=2, skipped=["src/é a.py"])
     assert {d.name: d.at.month for d in quick.documents() if d.name.startswith("kb/")} == {
         "kb/docs/guide.md": 2,
         "kb/team.md": 1,

@@ -121,7 +121,7 @@ def test_options_settle_what_a_file_cannot(said):
         ("a.txt", "It’s a café".encode("mac_roman"), "--encoding"),
         ("a.txt", "東京に住んでいます".encode("shift_jis"), "--encoding"),
         ("a.txt", "Málaga\n".encode() + b"caf\xe9", "line 2: is not UTF-8"),
-        ("a.txt", b"%PDF-1.7", "is a PDF"),
+        ("a.txt", b"{\\rtf1 Hi}", "is rich text"),
         ("a.jsonl", '{"content": "a"}\n{"content": "b"\n{"content": "c"}', "line 2: is not JSON"),
         ("a.json", '[{"content": "a"},\n{"content": "b"}', "line 2: is not JSON"),
         (

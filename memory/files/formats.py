@@ -1,0 +1,74 @@
+"""Picks a file's reader, by its name or else by its content."""
+
+from pathlib import PurePath
+
+from hitherto.errors import InvalidInput
+from hitherto.files.bundles import Allowance
+from hitherto.files.chats.transcripts import read_transcript
+from hitherto.files.decoding import decode
+from hitherto.files.documents import DOCUMENT_SUFFIXES, DocumentKind, kind_of, passage_rows, to_markdown
+from hitherto.files.documents.sheets import read_workbook
+from hitherto.files.json_files import looks_like_json, read_json
+from hitherto.files.prose import read_prose
+from hitherto.files.reading import Format, InputFile, Row
+from hitherto.files.tables import looks_like_table, read_table
+from hitherto.ingest.pipeline.batch import EXTRACT
+from hitherto.schemas.documents import NewDocument
+from hitherto.schemas.validation import parse
+
+MAIL_SUFFIXES = (".eml", ".mbox")
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".rst", ".vtt", ".srt"), "text"),
+}
+# What is read in a folder. Excel gives the name .txt to TSV, so that one is told by its content.
+SUFFIXES = (*_FORMATS, ".txt", *MAIL_SUFFIXES, *DOCUMENT_SUFFIXES)
+_READERS = {"json": read_json, "csv": read_table, "text": read_prose}
+
+
+def suffix_of(name: str) -> str:
+    path = PurePath(name)
+    return ".mbox" if path.name == "mbox" else path.suffix.lower()  # as Apple Mail names a mailbox
+
+
+def is_told_by_content(source: InputFile) -> bool:
+    return suffix_of(source.name) not in _FORMATS
+
+
+def read_text(data: bytes, source: InputFile) -> list[Row]:
+    text = decode(data, source)
+    if source.options.format:
+        return _READERS[source.options.format](text, source)
+    format = _FORMATS.get(suffix_of(source.name)) or ("json" if looks_like_json(text) else None)
+    if format in (None, "text") and (rows := read_transcript(text, source)) is not None:
+        return rows
+    return _READERS[format or ("csv" if looks_like_table(text, source) else "text")](text, source)
+
+
+def read_document(data: bytes, kind: DocumentKind, source: InputFile, allowance: Allowance) -> list[Row]:
+    rows: list[Row] = []
+    if kind == "xlsx":
+        rows, text = read_workbook(data, source, allowance)
+    else:
+        text = to_markdown(data, kind, source, allowance)
+    # Teams and others save a meeting's transcript for Word.
+    if kind == "docx" and (turns := read_transcript(text, source)) is not None:
+        return turns
+    return [*rows, *passage_rows(text, source)]
+
+
+def to_document(name: str, data: bytes, source: InputFile, allowance: Allowance) -> NewDocument:
+    """A file as a document that is kept up to date, in which there are passages and no messages."""
+    kind = kind_of(data, source)
+    text, metadata = to_markdown(data, kind, source, allowance) if kind else decode(data, source), {}
+    if kind in (None, "docx") and read_transcript(text, InputFile("", source.options), with_dates=False):
+        # Every "I" in it would be given to one person.
+        source.note(
+            "is a conversation, so it can be searched but gives no facts: `hitherto ingest` reads those"
+        )
+        metadata = {EXTRACT: False}
+    try:
+        return parse(NewDocument, {"name": name, "content": text, "metadata": metadata})
+    except InvalidInput as error:
+        raise source.refusal(str(error)) from None

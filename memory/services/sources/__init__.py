@@ -1,0 +1,1 @@
+"""Storing what must be read before it is episodes: files and transcripts."""
