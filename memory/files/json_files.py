@@ -19,6 +19,7 @@ _EXPORTS = (
     (claude.is_conversation, claude.read_conversation),
     (discord.is_channel, discord.read_channel),
     (messenger.is_chat, messenger.read_chat),
+    (slack.is_history, slack.read_history),
     (telegram.is_export, telegram.read_export),
 )
 

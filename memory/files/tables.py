@@ -57,7 +57,7 @@ def read_lines(lines: list[_Line], source: InputFile) -> list[Row]:
         source.note(f"the header is on line {lines[start][0]}, and what is above it was left out")
     body = [(line, cells) for line, cells in lines[start + 1 :] if _folded(cells) != _folded(header)]
     values = [(line, _by_column(header, cells, line, source)) for line, cells in body]
-    units = _units([cells for _, cells in values[:_SAMPLE]])
+    units = units_in([cells for _, cells in values[:_SAMPLE]])
     if units:
         source.note(f"line {values.pop(0)[0]} was read as the units of the columns")
     if is_episode(filter(None, header), source):
@@ -65,7 +65,7 @@ def read_lines(lines: list[_Line], source: InputFile) -> list[Row]:
     return _records(values, units, source)
 
 
-def _units(rows: list[dict[str, str]]) -> dict[str, str]:
+def units_in(rows: list[dict[str, str]]) -> dict[str, str]:
     """The first row, if it holds only units, such as kg or [m/s], above columns of numbers or dates."""
     given = {name: cell for name, cell in rows[0].items() if not _ABSENT.fullmatch(cell)} if rows[1:] else {}
     numeric = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hitherto.files.chats.messages import ATTACHMENTS, first_of, with_text
+from hitherto.files.chats.messages import ATTACHMENTS, first_of, type_of, with_text
 from hitherto.files.reading import InputFile, Row
 
 _ROLES = {"human": "user", "assistant": "assistant"}
@@ -10,7 +10,7 @@ _ROLES = {"human": "user", "assistant": "assistant"}
 
 def is_conversation(value: dict[str, Any]) -> bool:
     messages = value.get("chat_messages")
-    return "uuid" in value and (messages == [] or first_of(messages).get("sender") in tuple(_ROLES))
+    return "uuid" in value and (messages == [] or type_of(first_of(messages).get("sender")) in _ROLES)
 
 
 def read_conversation(conversation: dict[str, Any], place: str, source: InputFile) -> list[Row]:
@@ -45,10 +45,10 @@ def _branch(messages: list[dict[str, Any]], leaf: str | None) -> list[dict[str, 
 
 def _row(message: dict[str, Any], conversation: dict[str, Any], place: str) -> Row:
     # Where there are parts, `text` also holds the model's reasoning and placeholders for its tools.
-    parts = [part.get("text") or "" for part in message.get("content") or () if part.get("type") == "text"]
+    parts = [part["text"] for part in message.get("content") or () if isinstance(part.get("text"), str)]
     fields = {
         "content": "\n".join(parts) if message.get("content") else message.get("text") or "",
-        "role": _ROLES[message["sender"]],
+        "role": _ROLES[type_of(message["sender"])],
         "thread": conversation["uuid"],
         "at": message.get("created_at") or conversation.get("created_at"),
         "metadata": {"title": conversation["name"]} if conversation.get("name") else {},

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from hitherto.files.bundles import Bundle
-from hitherto.files.chats.messages import NOTICES, message, with_text
+from hitherto.files.chats.messages import NOTICES, message, type_of, with_text
 from hitherto.files.reading import InputFile, Row
 
 PACKAGE_FILE = re.compile(r"(|.*/)messages/c?(\d+)/messages\.(?:json|csv)", re.IGNORECASE)
 # Older versions write a type that they have no name for as its number. 20 and 23 are answers to commands.
-_SPOKEN = ("Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23")
+_SPOKEN = ("default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23")
 _MARKUP = re.compile(r"<(@[!&]?|#)(\d+)>|<a?(:\w+:)\d+>|<t:(\d{1,10})(?::\w)?>")
 
 
@@ -24,9 +24,9 @@ def is_channel(value: dict[str, Any]) -> bool:
 def read_channel(export: dict[str, Any], place: str, source: InputFile) -> list[Row]:
     with source.expecting("Discord's export"):
         channel, rows = export["channel"], []
-        name = f"{channel['name']} ({channel['id']})"
+        name = f"{channel.get('name') or 'channel'} ({channel['id']})"
         for each in export["messages"]:
-            if str(each.get("type", "Default")) not in _SPOKEN:
+            if type_of(each.get("type", "Default")) not in _SPOKEN:
                 source.left_out[NOTICES] += 1
                 continue
             author, where = each["author"], f"{place}, message {each.get('id')}"

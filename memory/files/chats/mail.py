@@ -193,7 +193,7 @@ def _sender(header: str) -> tuple[str, str]:
     # Directories write "Chen, Mia", and she is Mia Chen everywhere else.
     if (turned := re.fullmatch(r"([^\s,]+), ([^\s,.]+(?: \w\.?)?)", name)) and turned[2].istitle():
         name = name if turned[2] in ("Inc", "Ltd", "Jr", "Sr") else f"{turned[2]} {turned[1]}"
-    return name or address, address.lower()
+    return name or address.removesuffix(" <>"), address.lower()
 
 
 def _ids(mail: Message, name: str) -> list[str]:

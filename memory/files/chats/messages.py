@@ -1,9 +1,11 @@
 """What the readers of conversations share."""
 
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from hitherto.files.fields import fold
 from hitherto.files.reading import InputFile, Row
 
 NOTICES = "system notices"
@@ -43,6 +45,11 @@ def with_text(rows: Iterable[Row], source: InputFile) -> list[Row]:
 
 def unix_time(seconds: float | str, source: InputFile) -> datetime:
     return datetime.fromtimestamp(float(seconds), source.options.zone)
+
+
+def type_of(value: object) -> str:
+    """One spelling of a message's type, for an export that has been through another tool."""
+    return fold(unicodedata.normalize("NFKC", str(value)))
 
 
 def first_of(items: object) -> dict[str, Any]:

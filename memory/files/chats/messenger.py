@@ -1,6 +1,7 @@
 """Messenger: Facebook's and Instagram's `message_1.json`, and the download of end-to-end encrypted chats."""
 
 import re
+import unicodedata
 from typing import Any
 
 from hitherto.files.chats.messages import NOTICES, first_of, message, unix_time, with_text
@@ -42,7 +43,7 @@ def read_chat(chat: dict[str, Any], place: str, source: InputFile) -> list[Row]:
             if _is_notice(each, speaker, text):
                 source.left_out[NOTICES] += 1
             else:
-                at, where = unix_time(_time((number, each)) / 1000, source), f"{place}, message {number}"
+                at, where = unix_time(_time((number, each)), source), f"{place}, message {number}"
                 rows.append(
                     message(where, text, speaker or "Unknown sender", at, _repaired(name), title=title)
                 )
@@ -50,7 +51,9 @@ def read_chat(chat: dict[str, Any], place: str, source: InputFile) -> list[Row]:
 
 
 def _time(numbered: tuple[int, dict[str, Any]]) -> float:
-    return float(numbered[1].get("timestamp_ms") or numbered[1]["timestamp"])
+    """In seconds, which early exports have in the place of milliseconds."""
+    time = float(numbered[1].get("timestamp_ms") or numbered[1]["timestamp"])
+    return time / 1000 if time > 1e11 else time
 
 
 def _is_notice(each: dict[str, Any], speaker: str, text: str) -> bool:
@@ -69,6 +72,6 @@ def _is_notice(each: dict[str, Any], speaker: str, text: str) -> bool:
 def _repaired(text: str) -> str:
     """Facebook writes each byte of UTF-8 as a character of its own. Sound text fails this, and is kept."""
     try:
-        return text.encode("latin-1").decode()
+        return unicodedata.normalize("NFC", text).encode("latin-1").decode()
     except UnicodeError:
         return text

@@ -6,21 +6,31 @@ from pathlib import PurePath
 from typing import Any
 
 from hitherto.files.bundles import Bundle
-from hitherto.files.chats.messages import ATTACHMENTS, NOTICES, link, message, unix_time, with_text
+from hitherto.files.chats.messages import (
+    ATTACHMENTS,
+    NOTICES,
+    first_of,
+    link,
+    message,
+    type_of,
+    unix_time,
+    with_text,
+)
 from hitherto.files.reading import InputFile, Row
 
 DAY_FILE = re.compile(r"(|.*/)([^/]+)/\d{4}-\d\d-\d\d\.json")
 USER_LISTS = ("users.json", "org_users.json")
 CHANNEL_LISTS = ("channels.json", "groups.json", "mpims.json")
 _SPOKEN = (None, "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast")
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|\w+:)[^<>|]+)(?:\|([^<>]*))?>")
 _EMPHASIS = re.compile(r"(?<![\w*/])([*_])(?=\S)([^*_\n]{1,200}?)(?<=\S)\1(?![\w*/])")
 
 
 def is_message(value: Any) -> bool:
     return (
         isinstance(value, dict)
-        and value.get("type") == "message"
+        and type_of(value.get("type")) == "message"
+        and "content" not in value
         and bool(re.fullmatch(r"\d{9,10}(\.\d+)?", str(value.get("ts"))))
     )
 
@@ -40,6 +50,15 @@ def read_export(bundle: Bundle, root: str, source: InputFile) -> list[Row]:
                 messages = [("", each) for each in bundle.json(day[0])]
                 rows += _rows(messages, day[2], names, bots, source)
         return with_text(rows, source)
+
+
+def is_history(value: dict[str, Any]) -> bool:
+    return is_message(first_of(value.get("messages")))
+
+
+def read_history(reply: dict[str, Any], place: str, source: InputFile) -> list[Row]:
+    """What Slack's API gives for a channel."""
+    return read_day([(place, each) for each in reply["messages"]], source)
 
 
 def read_day(messages: list[tuple[Any, Any]], source: InputFile) -> list[Row]:

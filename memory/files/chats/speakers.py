@@ -12,7 +12,7 @@ _ASIDE = re.compile(r" ?[(\[]([^()\[\]]{1,40})[)\]]$")
 
 
 def is_label(name: str) -> bool:
-    parts = [part for part in re.split(r"[\s_]+", name.lower()) if not part.isdigit()]
+    parts = [part for part in re.split(r"[\s_-]+", name.lower()) if not part.isdigit()]
     return is_log_level(name) or all(part in words("labels", "labels") for part in parts)
 
 

@@ -44,8 +44,8 @@ class Stamp:
 
     def _numbers(self, order: DateOrder) -> tuple[int, int, int]:
         if spelled := self.found.groupdict().get("spelled"):
-            day, year = map(int, re.findall(r"\d+", spelled))
-            return year, _MONTHS.index(re.sub(r"[^a-z]", "", spelled.lower())[:3]) + 1, day
+            numbers = [int(digits) for digits in re.findall(r"\d+", spelled)]
+            return numbers[1], _MONTHS.index(re.sub(r"[^a-z]", "", spelled.lower())[:3]) + 1, numbers[0]
         a, b, c = self.found.group("a", "b", "c")
         # A year of four digits at the front leaves no doubt, whatever the option says.
         written, month, day = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}[
@@ -58,7 +58,7 @@ class Stamp:
 
     def clock(self, source: InputFile) -> time:
         words = re.sub(
-            r"[.,،、]|(?<=\b[ap]\.) (?=m\.)", "", " ".join(self.found.group("before", "after")).lower()
+            r"[.,;،、]|(?<=\b[ap]\.) (?=m\.)", "", " ".join(self.found.group("before", "after")).lower()
         )
         known = headings("day_periods")
         periods = {known.get(word) for word in words.split()} - {"filler"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hitherto.files.chats.messages import NOTICES, first_of, link, message, unix_time, with_text
+from hitherto.files.chats.messages import NOTICES, first_of, link, message, type_of, unix_time, with_text
 from hitherto.files.reading import InputFile, Row
 
 _CHAT_TYPES = (
@@ -38,7 +38,9 @@ def _listed(export: dict[str, Any], key: str) -> Any:
 
 def _is_chat(value: dict[str, Any]) -> bool:
     first = first_of(value.get("messages"))
-    fits = value.get("messages") == [] or (first.get("type") in ("message", "service") and "date" in first)
+    fits = value.get("messages") == [] or (
+        type_of(first.get("type")) in ("message", "service") and "date" in first
+    )
     return fits and str(value.get("type")).endswith(_CHAT_TYPES)
 
 
@@ -53,7 +55,7 @@ def _rows(chat: dict[str, Any], place: str, source: InputFile) -> Iterator[Row]:
             topics[each["id"]] = f"{name}: {each.get('title')}"
         elif each.get("reply_to_message_id") in topics:
             topics[each["id"]] = topics[each["reply_to_message_id"]]
-        if each["type"] != "message":
+        if type_of(each["type"]) != "message":
             source.left_out[NOTICES] += 1
             continue
         sender = each.get("from") or each.get("from_id") or title

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from hitherto.files.chats.captions import read_captions
 from hitherto.files.chats.speakers import speaker_of
-from hitherto.files.chats.turns import Turn, duration, time_in_name, turn_rows
+from hitherto.files.chats.turns import Turn, duration, preamble_rows, time_in_name, turn_rows
 from hitherto.files.chats.whatsapp import read_chat
 from hitherto.files.fields import ROLES
 from hitherto.files.reading import InputFile, Row
@@ -28,11 +28,13 @@ _OPENINGS = [
     )
 ]
 _PERSONAL = re.compile(
-    r"\bI\b|(?i:\b(?:i['’]\w+|me|my|we|our|you|your|hi|hello|hey|thanks|yes|yeah|ok)\b)|[?？]"
+    r"\bI\b|(?i:\b(?:i['’]\w+|me|my|we|our|you|your|hi|hello|hey|thanks|yes|yeah|ok)\b)|\?(?!\S)|？"
 )
 _SENTENCE = re.compile(r"(?:\S \S.*[.!]|[。！])$")
 _DATE_LINE = re.compile(r"[#*\s]*(?:(?i:date|when|recorded|started)\W{1,4})?(.*?)[*\s]*")
 _HEADING = re.compile(r"#{1,6} |```")
+_FIELD = re.compile(r"[\w-]{1,30}(?: [\w-]{1,30})?: ")
+_MAX_LINES = 10  # of a turn, on average
 _MAX_PREAMBLE = 15  # lines above the first turn
 
 
@@ -54,7 +56,7 @@ def read_transcript(
     `start` is when it began, for one that says so neither in its text nor in its name. Without
     `with_dates`, those that it gives are passed over.
     """
-    start = time_in_name(source) or start
+    start, text = time_in_name(source) or start, re.sub("[\xa0\u202f\u2009]", " ", text)
     rows = read_captions(text, start, source)
     rows = read_chat(text, source, with_dates) if rows is None else rows
     return _read_turns(text.split("\n"), start, source, with_dates) if rows is None else rows
@@ -78,21 +80,14 @@ def _read_turns(
     if _set_offsets(turns, openings) and start:
         start = start.replace(hour=0, minute=0, second=0, microsecond=0)
     source.note(f"read as a conversation of {_named(turns)}; --format text reads it as prose")
-    rows = turn_rows([turn for turn in turns if turn.text], start, source)
-    if preamble:
-        rows.insert(
-            0, Row(1, {"kind": "text", "content": "\n".join(preamble)} | ({"at": start} if start else {}), 1)
-        )
-    return rows
+    return [*preamble_rows(preamble, start), *turn_rows([turn for turn in turns if turn.text], start, source)]
 
 
 def _opening(number: int, line: str) -> _Opening | None:
     if ":" not in line[:100] and "：" not in line[:100]:
         return None
     for pattern in _OPENINGS:
-        if (found := pattern.match(line[:200].replace("\xa0", " "))) and (
-            speaker := speaker_of(found["name"])
-        ):
+        if (found := pattern.match(line[:200])) and (speaker := speaker_of(found["name"])):
             clock, half = (found.groupdict().get(key) for key in ("clock", "half"))
             return _Opening(number, *speaker, clock, half, line[found.end() :])
     return None
@@ -121,14 +116,19 @@ def _is_conversation(turns: list[Turn], openings: list[_Opening]) -> bool:
     counts = Counter(opening.name.lower() for opening in openings)
     if {"user", "assistant"} <= {ROLES.get(name) for name in counts} and any(" " in t.text for t in turns):
         return True
-    if any(_HEADING.match(line) for turn in turns for line in turn.text.split("\n")[1:]):
+    further = [line for turn in turns for line in turn.text.split("\n")[1:] if line.strip()]
+    if any(map(_HEADING.match, further)) or len(further) > _MAX_LINES * len(turns):
         return False  # a document that quotes a few lines
+    if 2 * sum(bool(_FIELD.match(line)) for line in further) > len(turns):
+        return False  # the names are some of a form's many fields
     personal = sum(bool(_PERSONAL.search(turn.text[:300])) for turn in turns)
     sentences = sum(bool(_SENTENCE.search(turn.text[-100:])) or "?" in turn.text for turn in turns)
     alternates = len(counts) > 1 and len(turns) >= 1.5 * len(counts)
     if alternates or all(opening.clock for opening in openings):
         return 4 * personal >= len(turns) or 2 * sentences >= len(turns)
-    return 2 * personal >= len(turns) and sum(turn.text.count("\n\n") for turn in turns) <= len(turns)
+    # With nobody who speaks twice, most of the turns must open like speech.
+    opening_words = sum(bool(_PERSONAL.search(turn.text.partition("\n")[0][:300])) for turn in turns)
+    return 2 * opening_words >= len(turns) and sum(turn.text.count("\n\n") for turn in turns) <= len(turns)
 
 
 def _stated_start(preamble: list[str], source: InputFile) -> datetime | None:

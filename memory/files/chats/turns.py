@@ -40,6 +40,12 @@ def turn_rows(turns: list[Turn], start: datetime | None, source: InputFile) -> l
     return rows
 
 
+def preamble_rows(lines: list[str], start: datetime | None) -> list[Row]:
+    """What stands above the first turn, such as a title, is nobody's words."""
+    fields = {"kind": "text", "content": "\n".join(lines).strip()}
+    return [Row(1, fields | ({"at": start} if start else {}), 1)] if fields["content"] else []
+
+
 def time_in_name(source: InputFile) -> datetime | None:
     name = PurePath(source.name).name
     with suppress(ValueError):

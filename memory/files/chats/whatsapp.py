@@ -8,12 +8,12 @@ from pathlib import PurePath
 from hitherto.files.chats.messages import NOTICES, message, with_text
 from hitherto.files.chats.speakers import is_label, is_log_level, speaker_of
 from hitherto.files.chats.stamps import LAYOUTS, Stamp, read_stamps
+from hitherto.files.chats.turns import preamble_rows
 from hitherto.files.reading import InputFile, Row
 
 _MAX_PREAMBLE = 10  # lines above the first message
 _MARK = "\u200e"  # iOS puts it before whatever the app wrote, and the person did not
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_SPACES = str.maketrans("\xa0\u202f\u2009", "   ")
 # A notice may hold a colon too, in a group's subject: 'Mia changed the subject to "Trip: York"'.
 _SENDER = re.compile(r'((?:[^:"“„«]|"[^":]*"|“[^”:]*”){1,80}):(?: |$)')
 _ATTACHED = re.compile(r"\A[^\n]{1,200}\.\w{2,5} \([^()\n]{3,30}\)$", re.MULTILINE)
@@ -48,7 +48,7 @@ class _Entry:
 
 def read_chat(text: str, source: InputFile, with_dates: bool) -> list[Row] | None:
     """None if the text is no such chat."""
-    lines = text.translate(_SPACES).split("\n")
+    lines = [line.rstrip() for line in text.split("\n")]
     opening = _opening(lines)
     if not opening:
         return None
@@ -56,7 +56,6 @@ def read_chat(text: str, source: InputFile, with_dates: bool) -> list[Row] | Non
     entries = _entries(lines, start, layout)
     if not _is_chat(entries, layout):
         return None
-    source.left_out["lines above the first message"] += sum(bool(line.strip()) for line in lines[:start])
     rows, name = [], _chat_name(source.name)
     times = read_stamps([entry.stamp for entry in entries], source) if with_dates else []
     for entry, at in zip_longest(entries, times):
@@ -66,7 +65,7 @@ def read_chat(text: str, source: InputFile, with_dates: bool) -> list[Row] | Non
                 del row.fields["role"]  # a support chat's log names roles
             rows.append(row)
     source.left_out[NOTICES] += len(entries) - len(rows)
-    return with_text(rows, source)
+    return [*preamble_rows(lines[:start], times[0] if times else None), *with_text(rows, source)]
 
 
 def _opening(lines: list[str]) -> tuple[int, re.Pattern[str]] | None:

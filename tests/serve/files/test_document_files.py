@@ -133,6 +133,23 @@ def test_html(read):
     assert read("deep.html", "<div><b>" * 2000 + "Deep.")[0].content.endswith("Deep.")
 
 
+def test_a_header_of_several_rows(read):
+    rows = [
+        ["Prices"],
+        ["Printed:", "today"],
+        ["Place", "Pro", ""],
+        ["name", "cost", "tax"],
+        ["", "$", "%"],
+        ["York", 5, 2],
+    ]
+    page = "<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
+    assert read("a.html", page)[0].content.split("\n\n")[1:] == [
+        "Prices",
+        "Printed: today",
+        "| Place name | Pro cost ($) | Pro tax (%) |\n| --- | --- | --- |\n| York | 5 | 2 |",
+    ]
+
+
 def locked_zip():
     data = bytearray(zipped({"a.md": "Hi"}))
     data[data.index(b"PK\x01\x02") + 8] |= 1
