@@ -28,7 +28,7 @@ _OPENINGS = [
     )
 ]
 _PERSONAL = re.compile(
-    r"\bI\b|(?i:\b(?:i['’]\w+|me|my|we|our|you|your|hi|hello|hey|thanks|yes|yeah|ok)\b)|\?(?!\S)|？"
+    r"\bI\b|(?i:\b(?:i['’]\w+|me|my|we|our|you|your|hi|hello|hey|thanks|yes|yeah|ok)(?![\w-]))|\?(?!\S)|？"
 )
 _SENTENCE = re.compile(r"(?:\S \S.*[.!]|[。！])$")
 _DATE_LINE = re.compile(r"[#*\s]*(?:(?i:date|when|recorded|started)\W{1,4})?(.*?)[*\s]*")
@@ -114,7 +114,8 @@ def _speakers_only(openings: list[_Opening]) -> list[_Opening]:
 def _is_conversation(turns: list[Turn], openings: list[_Opening]) -> bool:
     """A form, a glossary or a file of settings has words before colons too."""
     counts = Counter(opening.name.lower() for opening in openings)
-    if {"user", "assistant"} <= {ROLES.get(name) for name in counts} and any(" " in t.text for t in turns):
+    roles = {ROLES.get(name) for name in counts if name != "model"}  # which is more often a setting
+    if {"user", "assistant"} <= roles and any(" " in turn.text for turn in turns):
         return True
     further = [line for turn in turns for line in turn.text.split("\n")[1:] if line.strip()]
     if any(map(_HEADING.match, further)) or len(further) > _MAX_LINES * len(turns):
