@@ -69,7 +69,7 @@ def _with_one_header(rows: list[list[str]]) -> list[list[str]]:
     header, *body = ([*cells, *[""] * (width - len(cells))] for cells in rows[:_SAMPLE])
     header_rows, grouped = 1, any(left and not cell for left, cell in pairwise(header))
     if grouped and body[1:] and all(body[0][1:]) and not any(cell[:1].isdigit() for cell in body[0]):
-        groups = accumulate(header, lambda left, cell: cell or left)
+        groups: Iterable[str] = accumulate(header, lambda left, cell: cell or left)
         header = [f"{group} {name}".strip() for group, name in zip(groups, body.pop(0), strict=True)]
         header_rows += 1
     if units := units_in([{str(place): cell for place, cell in enumerate(cells)} for cells in body]):
