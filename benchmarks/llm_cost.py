@@ -27,7 +27,7 @@ from support.scripted_llm import ScriptedLlm, claim, reader
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEMPLATE_TOKENS = 7  # that its chat template puts round a message, at most
-BULK_CALLS, BULK_PROMPT_TOKENS, SINGLE_CALLS = 0.3, 450, 2
+BULK_CALLS, BULK_PROMPT_TOKENS, SINGLE_CALLS = 0.2, 260, 2
 
 
 def read_conversation(path: Path, name: str) -> tuple[list[dict], list[dict]]:

@@ -39,7 +39,7 @@ def _order(claim: Claim) -> tuple[datetime, datetime, str, int, str]:
 def _intervals(claims: list[Claim], decisions: Decisions) -> list[Interval]:
     retracted: dict[str, Interval] = {}
     events: dict[tuple[str, datetime], Interval] = {}
-    states = []
+    states, event_links = [], []
     retract_links = RetractLinks(claims, decisions)
     for claim in sorted((claim for claim in claims if not is_retract_link(claim)), key=_order):
         if cause := decisions.retraction(claim) or retract_links.voiding(claim):
@@ -50,12 +50,30 @@ def _intervals(claims: list[Claim], decisions: Decisions) -> list[Interval]:
             events.setdefault(
                 (decisions.entity(claim.object_id), claim.valid_from), Interval([])
             ).claims.append(claim)
+        elif claim.cardinality == "event" and claim.verdict:
+            event_links.append(claim)
         else:
             states.append(claim)
+    for link in event_links:
+        _supersede(events.values(), link, decisions)
     standing = [*events.values(), *_Sweep(decisions).run(states)]
     for interval in standing:
         interval.doubted_by = (*retract_links.doubting(interval.claims), *interval.doubted_by)
     return [*retracted.values(), *standing]
+
+
+def _supersede(events: Iterable[Interval], link: Claim, decisions: Decisions) -> None:
+    """Only a link that was made for an event ends one, as when a running total was taken for an event."""
+    object = decisions.entity(link.object_id)
+    before = [
+        event
+        for event in events
+        if decisions.entity(event.claims[0].object_id) == object
+        and event.start <= link.valid_from
+        and all(claim.said_at <= link.said_at and claim.episode != link.episode for claim in event.claims)
+    ]
+    if before and before[-1].end is None:
+        before[-1].end, before[-1].ended_by = link.valid_from, link
 
 
 @dataclass

@@ -39,8 +39,11 @@ def is_retract_link(claim: Claim) -> bool:
 
 
 def _voids(link: Claim, claim: Claim) -> bool:
-    if claim.said_at > link.said_at:
+    # The words that move an appointment call the old one off, and must not void the new one.
+    if claim.said_at > link.said_at or claim.episode == link.episode:
         return False
     if claim.ends:
         return bool(claim.link_of) and claim.valid_from == link.valid_from
+    if link.cardinality == "event":
+        return claim.valid_from == link.valid_from
     return claim.valid_from >= link.valid_from

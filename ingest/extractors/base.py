@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, Protocol
 
-from hitherto.graph.records import Cardinality, Decision, Entity, Episode, Fact, Note, Precision
+from hitherto.graph.records import Cardinality, Claim, Decision, Entity, Episode, Fact, Note, Precision
 from hitherto.text.clean import clean
 
 # Stored as the extractor's version with the facts that a caller states outright.
@@ -65,6 +65,19 @@ def _cleaned(value: Any) -> Any:
     return replace(value, **{part.name: clean(getattr(value, part.name)) for part in fields(value)})
 
 
+# A claim of the same result: its episode, and its position among that episode's claims.
+ClaimRef = tuple[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class ExtractedVerdict:
+    """An extractor's finding that a claim outdates something. A `Claim` or a `Fact` is a stored one."""
+
+    new: ClaimRef | Claim
+    old: ClaimRef | Fact
+    never_true: bool = False
+
+
 @dataclass(slots=True)
 class ExtractionResult:
     """An extractor's output for one batch. It is stored whole or not at all."""
@@ -72,6 +85,7 @@ class ExtractionResult:
     claims: list[ExtractedClaim] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)  # synonyms that it found
     notes: list[Note] = field(default_factory=list)  # what it wants to remember about the graph
+    verdicts: list[ExtractedVerdict] = field(default_factory=list)
 
     @property
     def drafts(self) -> list[ExtractedClaim]:
@@ -96,6 +110,9 @@ class ExtractionContext(Protocol):
 
     def similar_facts(self, text: str, limit: int) -> list[Fact]:
         """The facts most like the text, ended or not, best first."""
+
+    def later_claims(self, text: str, since: datetime, limit: int) -> list[Claim]:
+        """Claims that were said after a time: all of them if few, else those most like the text."""
 
     def note(self, id: str) -> dict[str, Any]:
         """The graph's note of this name, or an empty dict."""

@@ -12,6 +12,7 @@ from hitherto.graph.stores.base import Writer
 from hitherto.graph.timeline.recompute import rebuild_facts, refresh_facts
 from hitherto.ingest.documents import with_source_ends
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionResult, run_extractor
+from hitherto.ingest.invalidation.extracted import link_verdicts
 from hitherto.ingest.mappings.apply import MappedPayload, map_episode, unmapped_part, version_of
 from hitherto.ingest.pipeline.claims import BatchChanges, add_claims
 from hitherto.ingest.pipeline.embedding import Embeddable, embed_records, put_vectors, unembedded
@@ -66,6 +67,7 @@ class Batch:
         self._joins = find_joins(self._view)
         self._changes.vectors = embed_records(embedder, self._changes.claims)
         self._stages.invalidator.invalidate(self._view, self._changes, replaced)
+        link_verdicts(self._view, self._changes)
         renamed = {e.id for e in mentioned if e.id not in stored or e.search_text != stored[e.id].search_text}
         self._entities = [e for e in mentioned if e.id in lacking or e.id in renamed or replaced]
         self._entity_vectors = embed_records(embedder, self._entities)
@@ -108,6 +110,7 @@ class Batch:
         for episode in episodes:
             self._view.show(episode.id, f"{episode.voice} {episode.content}")
         self._add(episodes, claims, {id: version_of(own, version) for id, own in payloads.items()})
+        self._changes.verdicts += result.verdicts
         self._extracted.decisions += result.decisions
         self._extracted.notes += result.notes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hitherto.graph.ids import derive_id, fold_relation, name_id
 from hitherto.graph.records import ANY_OBJECT, Claim, Dependency, Episode, Fact, Job, Mention, Vector
-from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim
+from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractedVerdict
 from hitherto.ingest.pipeline.graph_view import GraphView
 from hitherto.ingest.resolution.base import Resolver
 from hitherto.text.iso_time import to_utc
@@ -20,6 +20,7 @@ class BatchChanges:
     mentions: dict[str, Mention] = field(default_factory=dict)
     dependencies: list[Dependency] = field(default_factory=list)
     sure_endings: list[tuple[Claim, Fact]] = field(default_factory=list)
+    verdicts: list[ExtractedVerdict] = field(default_factory=list)
     reopened: list[Claim] = field(default_factory=list)  # stored claims to compare with later words again
     vectors: list[Vector] = field(default_factory=list)  # of the asserting claims
 

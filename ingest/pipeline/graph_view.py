@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
+from heapq import nlargest
 from typing import Any, Literal, Protocol
 
 from hitherto.graph.entities import fold_mentions, name_ids
@@ -15,6 +16,9 @@ from hitherto.graph.timeline.decisions import Decisions
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
 from hitherto.ingest.mappings.library import Mappings, project_mappings
 from hitherto.ingest.pipeline.own_words import own_words
+from hitherto.text.quotes import stems
+
+_LATER_ENDINGS = 500
 
 
 class SimilaritySearch(Protocol):
@@ -76,6 +80,20 @@ class GraphView:
         for fact in facts.values():
             self.show(fact.episodes[0], fact.text)
         return list(facts.values())
+
+    def later_claims(self, text: str, since: datetime, limit: int) -> list[Claim]:
+        later = {"said_at": Between(since + timedelta(microseconds=1)), "withdrawn_at": None, "link_of": ""}
+        with self.store.read(self.graph.id) as reader:
+            found = reader.find(Claim, "said_at", limit + 1, **later)
+            many = len(found) > limit
+            # A claim that only ends something is not in the index, so it is found by its words.
+            endings = reader.find(Claim, "said_at", _LATER_ENDINGS, ends=True, **later) if many else []
+        if many:
+            asked = stems(text)
+            found = nlargest(limit // 2, endings, key=lambda claim: len(asked & stems(claim.text)))
+            found += [claim for claim in self.similar_claims(text, 2 * limit) if claim.said_at > since]
+        batch = {episode.id for episode in self._batch}
+        return [claim for claim in found if claim.episode not in batch][:limit]
 
     def facts(self, ids: Iterable[str]) -> list[Fact]:
         """Those of these facts that still exist."""

@@ -18,6 +18,9 @@ _NAME_OR_NUMBER = re.compile(r"(?<![.!?:\"“] )(?<!^)\b[A-Z][\w-]+|\b\w*\d\w*")
 
 
 _CAUSE = re.compile(r"\b(?:caus\w+|because|due to|le[ad]+s? to|result\w*|trigger\w*|therefore|owing)\b", re.I)
+_REASON = re.compile(
+    r"\b(?:thanks to|(?:that'?s|that is|which is) why|so that|cos|cuz)\b|, (?:so|since|as) ", re.I
+)
 
 
 def parse_answers(reply: str) -> list[dict[str, Any]]:
@@ -75,5 +78,5 @@ def _is_faithful(
     return (
         0 < len(text) <= _MAX_SENTENCE_LENGTH
         and grounded
-        and not (_CAUSE.search(text) and not _CAUSE.search(source))
+        and not (_CAUSE.search(text) and not (_CAUSE.search(source) or _REASON.search(source)))
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from hitherto.components import make_extractor, open_store
 from hitherto.errors import ConfigurationError, ExtractionFailed, HithertoError, Unavailable
-from hitherto.graph.records import Entity, Episode, Fact
+from hitherto.graph.records import Claim, Entity, Episode, Fact
 from hitherto.models.judge.model import OnnxJudge
 from hitherto.models.llm import make_language_model
 from hitherto.models.llm_openai import OpenAiCompatibleModel
@@ -137,6 +137,9 @@ class _EmptyGraph:
         return []
 
     def similar_facts(self, text: str, limit: int) -> list[Fact]:
+        return []
+
+    def later_claims(self, text: str, since: datetime, limit: int) -> list[Claim]:
         return []
 
     def note(self, id: str) -> dict[str, Any]:

@@ -17,12 +17,12 @@ MODEL = CACHE / "SmolLM2-135M.gguf"
 
 
 @contextmanager
-def llama_server(model=MODEL, window=4096):
+def llama_server(model=MODEL, window=4096, threads=1):
     """Yields the base URL."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c {window} -np 1 -t 1 --offline --no-webui".split()
+    options = f"--host 127.0.0.1 --port {port} -c {window} -np 1 -t {threads} --offline --no-webui".split()
     process = subprocess.Popen(
         [SERVER, "-m", model, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -47,19 +47,27 @@ def _wait_until_healthy(process, url):
 
 
 def convert(repository, target):
-    """Write a SmolLM2 model as GGUF. conda-forge has no converter, and llama.cpp's own needs torch."""
+    """Write a SmolLM model as GGUF. conda-forge has no converter, and llama.cpp's own needs torch."""
     import gguf
     from huggingface_hub import snapshot_download
 
-    wanted = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    wanted = [
+        "config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "chat_template.jinja",
+        "model*.safetensors",
+    ]
     folder = Path(snapshot_download(repository, allow_patterns=wanted))
     config = json.loads((folder / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama", use_temp_file=True)
+    writer = gguf.GGUFWriter(target, config["model_type"], use_temp_file=True)
     _add_sizes(writer, config)
     _add_tokenizer(writer, folder, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in _tensors(folder / "model.safetensors"):
+    for name, tensor in (
+        pair for path in sorted(folder.glob("model*.safetensors")) for pair in _tensors(path)
+    ):
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring rows, where transformers pairs the two halves of a head.
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
@@ -87,17 +95,20 @@ def _add_tokenizer(writer, folder, config):
 
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    vocabulary |= {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("smaug-bpe" if config["model_type"] == "smollm3" else "smollm")
     writer.add_token_list(tokens)
     writer.add_token_types([TokenType.CONTROL if token in control else TokenType.NORMAL for token in tokens])
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
-    writer.add_bos_token_id(config["bos_token_id"])
+    if config.get("bos_token_id") is not None:
+        writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads((folder / "tokenizer_config.json").read_bytes())["chat_template"])
+    template = json.loads((folder / "tokenizer_config.json").read_bytes()).get("chat_template")
+    writer.add_chat_template(template or (folder / "chat_template.jinja").read_text(encoding="utf-8"))
 
 
 def _tensors(path):

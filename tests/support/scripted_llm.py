@@ -68,6 +68,7 @@ def claim(quote, subject, relation, object, **fields):
         "kind": "many",
         "state": "holds",
         "when": "",
+        "ahead": False,
     } | fields
 
 

@@ -1,18 +1,23 @@
 """Builds extracted claims from the model's grounded claims, and applies the ontology."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hitherto.graph.ids import fold_name, fold_relation
 from hitherto.graph.records import Cardinality
+from hitherto.graph.relations import known_relation
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionContext
 from hitherto.ingest.extractors.llm.grounding import GroundedClaim, is_given
 from hitherto.ingest.extractors.llm.schema import OTHER, VALUE, ReportedEntity
-from hitherto.ingest.extractors.llm.times import read_span, read_times
+from hitherto.ingest.extractors.llm.times import date_value, read_span, read_times
 from hitherto.ingest.extractors.llm.vocabulary import Vocabulary
+from hitherto.ingest.extractors.llm.word_forms import figures
 from hitherto.ingest.ontology import Attribute, Ontology, RelationType
 from hitherto.text.quotes import stems
+
+# What is over or still to come stays out of its relation's slot, where it would pass for the present.
+PAST, PLANNED, PLANNED_END = " (past)", " (planned)", " (planned end)"
 
 
 @dataclass(slots=True)
@@ -21,7 +26,9 @@ class CandidateClaim:
 
     claim: ExtractedClaim
     grounded: GroundedClaim
+    relation: str  # the name that stands for it and its synonyms, with no "(past)" or "(planned)"
     is_change: bool  # it may put an end to something else
+    is_settled: bool  # its cardinality is declared, well known or a record's, and not just the model's view
 
 
 class ClaimBuilder:
@@ -56,12 +63,22 @@ class ClaimBuilder:
             precision=times.precision,
             cardinality="many" if times.ends and cardinality == "event" else cardinality,
             ends=times.ends,
-            current=reported.state == "stopped" or (reported.state == "holds" and cardinality != "event"),
-            cue=reported.sentence if reported.state == "stopped" else _cue(grounded),
+            current=reported.is_negative or (reported.state == "holds" and cardinality != "event"),
+            cue=reported.sentence if reported.is_negative else _cue(grounded),
             attributes=self._attributes(reported.attributes, fits.attributes if fits else {}, grounded),
         )
         plain = reported.state == "holds" and {reported.kind, usual, cardinality} <= {"many", None}
-        return CandidateClaim(claim, grounded, bool(claim.cue) or not (plain or reported.state == "past"))
+        spell = reported.state == "past" and cardinality != "event"
+        head = self._vocabulary.relation(relation)
+        # Two figures under one name, such as "budget", may well be for different things.
+        well_known = known_relation(head)[1] == "single" and not (isinstance(object, str) and figures(object))
+        return CandidateClaim(
+            _placed(claim, grounded),
+            grounded,
+            head,
+            is_change=bool(reported.ends) or reported.corrects or not (plain or spell),
+            is_settled=bool(declared) or well_known or grounded.episode.kind == "json",
+        )
 
     def _learn(
         self, relation: str, cardinality: Cardinality, sentence: str, *ends: EntityRef | str | None
@@ -75,6 +92,8 @@ class ClaimBuilder:
         reported = grounded.reported
         if not reported.object:
             return None
+        if date := date_value(grounded):
+            return f"{reported.object} ({date})"
         if reported.object_type.lower() in (VALUE, "") and not self._context.entities(reported.object):
             return reported.object
         return self._name(reported.object, reported.object_type, grounded.about_object, grounded)
@@ -128,6 +147,35 @@ class ClaimBuilder:
         return kept
 
 
+def _placed(claim: ExtractedClaim, grounded: GroundedClaim) -> ExtractedClaim:
+    """Make of the claim what the timeline needs for a plan, an undated past, or a missing object."""
+    reported, now = grounded.reported, grounded.episode.at
+    # An ending with no object clears its slot, which is safe only if it stops the one thing there.
+    clears = reported.state == "stopped" and claim.cardinality == "single" and not reported.is_ahead
+    if claim.object is None and not clears:
+        claim = replace(claim, object="")
+    if reported.state == "denied":
+        return claim
+    if date := date_value(grounded):
+        return replace(claim, text=_with_date(claim.text, reported.object, date))
+    aside = replace(claim, ends=False, current=False)
+    if reported.state == "past" and claim.ends and claim.valid_from is None:
+        return replace(aside, relation=claim.relation + PAST, cardinality="event")
+    coming = claim.valid_from is not None and claim.valid_from > now
+    if reported.state == "stopped" and reported.is_ahead and (coming or claim.valid_from is None):
+        return replace(aside, relation=claim.relation + PLANNED_END, cardinality="many", planned=True)
+    if reported.state == "planned" and claim.valid_from is None:
+        return replace(aside, relation=claim.relation + PLANNED, cardinality="many", planned=True)
+    if reported.state == "planned" or (coming and not claim.ends):
+        return replace(claim, planned=True, current=False)
+    return claim
+
+
+def _with_date(sentence: str, phrase: str, date: str) -> str:
+    before, found, after = sentence.partition(phrase)
+    return f"{before}{found} ({date}){after}" if found else f"{sentence} ({date})"
+
+
 def _cardinality(reported: Cardinality, usual: Cardinality | None) -> Cardinality:
     """ "single" only if the model and the graph agree. Otherwise the model is asked what the claim ends."""
     if reported == "event" and usual == "single":
@@ -151,7 +199,7 @@ def _cue(grounded: GroundedClaim) -> str:
 
 def _convert(value: Any, attribute: Attribute, grounded: GroundedClaim) -> Any:
     if attribute.type in ("date", "datetime"):
-        if (span := read_span(str(value), grounded)) is None:
+        if (span := read_span(str(value), grounded, grounded.reported.is_ahead)) is None:
             raise ValueError("no such time in the episode")
         return attribute.convert(span.earliest.date() if attribute.type == "date" else span.earliest)
     # A choice, a flag or a number ("two", "1,200") is the model's reading of the text, not a copy of it.

@@ -1,38 +1,51 @@
-"""Decides which facts a batch ends. Rules decide within a slot, and the model is asked about the rest."""
+"""Decides what a batch outdates. Rules decide what is exact, and the model's word on the rest is final."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
-from hitherto.graph.ids import fold_name
-from hitherto.graph.records import Fact
-from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionContext
+from hitherto.graph.procedures import is_procedure
+from hitherto.graph.records import Claim, Fact
+from hitherto.ingest.extractors.base import ExtractedClaim, ExtractedVerdict, ExtractionContext
 from hitherto.ingest.extractors.llm.claims import CandidateClaim
 from hitherto.ingest.extractors.llm.multiple_choice import MAX_OPTIONS, MAX_QUESTIONS, Question
+from hitherto.ingest.extractors.llm.statements import Statement, closeness, of_candidate, of_stored
 from hitherto.ingest.extractors.llm.vocabulary import Vocabulary
 from hitherto.models.similarity import Similarity
-from hitherto.text.quotes import stems
 
-# How similar to the claim a fact must be for the model to be asked. It is lower for an explicit ending.
-_ALIKE_TO_ENDING = 0.25
-_ALIKE = 0.55
-_MAX_COMPARED = 40
+# The closeness at which a fact is offered: to a change, and to any claim that may revise a figure or a plan.
+# An ending that matches nothing is offered the closest facts, however far they are.
+_CLOSE_TO_CHANGE, _CLOSE_TO_REVISION = 0.4, 0.5
+_BEHIND_CLOSEST = 0.3  # a fact that trails the closest by more than this is left out
+_SEARCHED, _LATER = 30, 12
 
 
-@dataclass(frozen=True, slots=True)
-class _LastingState:
-    """Something that lasts and so can end: a known fact, or a claim of this batch."""
+@dataclass
+class _News:
+    """A claim that may outdate something: one of the batch, or a stored one that was said later."""
 
-    source: Fact | ExtractedClaim
-    subject: str
-    relation: str
-    object: str
-    episodes: tuple[str, ...]
-    start: datetime
+    statement: Statement
+    quote: str
+    hint: str = ""  # what the model said that it ends
+    is_change: bool = True
+    is_settled: bool = True
+    corrects: bool = False
+    denies: bool = False
+    considered: bool = False
+    matched: list[Statement] = field(default_factory=list)  # outdated without a question
+    question: Question[Statement] | None = None
 
     @property
-    def is_single(self) -> bool:
-        return self.source.cardinality == "single"
+    def is_outright(self) -> bool:
+        return self.statement.stops or self.corrects or bool(self.hint)
+
+    @property
+    def is_unasked(self) -> bool:
+        return not self.question.answered if self.question else not self.considered
+
+    @property
+    def outdated(self) -> list[Statement]:
+        return [*self.matched, *(self.question.chosen if self.question else ())]
 
 
 class EndingQuestions:
@@ -42,108 +55,194 @@ class EndingQuestions:
         context: ExtractionContext,
         vocabulary: Vocabulary,
         similarity: Similarity,
+        version: str,
     ) -> None:
-        self._candidates = candidates
         self._context = context
         self._vocabulary = vocabulary
         self._similarity = similarity
-        self._states = [self._of_candidate(candidate) for candidate in candidates]
-        self._asked: dict[int, Question[Fact | ExtractedClaim]] = {}
-        self._matched: set[int] = set()
-        changes = [place for place, candidate in enumerate(candidates) if candidate.is_change]
-        for place in sorted(changes, key=lambda place: not candidates[place].claim.cue):
+        self._own = _news_of(candidates)
+        self._statements = [news.statement for news in self._own]
+        self._asked: list[_News] = []
+        self._later: list[_News] = []
+        for place in sorted(range(len(self._own)), key=lambda place: not self._own[place].is_outright):
             if len(self._asked) < MAX_QUESTIONS:
-                self._consider(place)
+                self._consider(self._own[place], self._before(place))
+        self._consider_later(version)
 
-    def questions(self, outright: bool) -> list[Question[Fact | ExtractedClaim]]:
+    def questions(self, outright: bool) -> list[Question[Statement]]:
         """With `outright`, the questions about explicit endings; otherwise the rest."""
-        return [q for place, q in self._asked.items() if bool(self._candidates[place].claim.cue) == outright]
+        return [news.question for news in self._asked if news.question and news.is_outright == outright]
 
     def claims(self) -> list[ExtractedClaim]:
-        claims = []
-        for place, candidate in enumerate(self._candidates):
-            chosen = self._asked[place].chosen if place in self._asked else []
-            facts = tuple(target for target in chosen if isinstance(target, Fact))
-            cue = "" if chosen or place in self._matched else candidate.claim.cue
-            claims.append(
-                replace(candidate.claim, object=_object(candidate.claim), cue=cue, ends_facts=facts)
+        """The batch's claims, in their order."""
+        return [_as_decided(news) for news in self._own]
+
+    def verdicts(self) -> list[ExtractedVerdict]:
+        return [
+            ExtractedVerdict(
+                news.statement.source if isinstance(news.statement.source, Claim) else news.statement.ref,
+                old.source if isinstance(old.source, Fact) else old.ref,
+                never_true=news.corrects or (news.denies and (old.is_event or old.source.planned)),
             )
-            claims += [
-                _ending(target, candidate.claim) for target in chosen if isinstance(target, ExtractedClaim)
-            ]
-        return claims
+            for news in (*self._own, *self._later)
+            for old in news.outdated
+            if not _is_displaced(old, news)
+        ]
 
-    def _consider(self, place: int) -> None:
-        candidate, news = self._candidates[place], self._states[place]
-        claim = candidate.claim
-        query = claim.text if claim.ends else f"{claim.text} {claim.cue}".strip()
-        states = [self._of_fact(fact) for fact in self._context.similar_facts(query, 20)] + self._states
-        states = [state for state in states if _is_open(state, news, candidate.grounded.episode.at)]
-        slot = [state for state in states if (state.subject, state.relation) == (news.subject, news.relation)]
-        same = [state for state in slot if state.object == news.object]
-        if claim.ends and (same or (claim.object is None and slot and news.is_single)):
-            self._matched.add(place)
-            return
-        # The timeline function deals with these: a restatement, and one single object replacing another.
-        handled = [s for s in slot if not claim.ends and (s in same or (s.is_single and news.is_single))]
-        if len(handled) > len(same):
-            self._matched.add(place)
-        others = {state.source.text: state for state in states if state not in handled}
-        # Long documents make too many claims to embed for every question.
-        shared = stems(query)
-        others = dict(sorted(others.items(), key=lambda pair: -len(shared & stems(pair[0])))[:_MAX_COMPARED])
-        floor = _ALIKE_TO_ENDING if claim.cue else _ALIKE
-        scores = dict(zip(others, self._similarity.between(query, list(others)), strict=True))
-        for text, state in others.items():
-            scores[text] += 1 if state in slot or stems(state.object) & stems(news.object) else 0
-        best = sorted((text for text in others if scores[text] >= floor), key=lambda text: -scores[text])
-        if options := [(text, others[text].source) for text in best[:MAX_OPTIONS]]:
-            self._asked[place] = Question("ends", f"{claim.text} (Source: {claim.quote})", options)
+    def _before(self, place: int) -> list[Statement]:
+        """The stored facts that are like a claim, and the batch's claims that were said before it."""
+        news = self._own[place]
+        query = f"{news.statement.source.text} {news.hint}".strip()
+        facts = [fact for fact in self._context.similar_facts(query, _SEARCHED) if not is_procedure(fact)]
+        own = [s for n, s in enumerate(self._statements) if (s.said, n) < (news.statement.said, place)]
+        return [*(of_stored(fact, self._vocabulary) for fact in facts), *own]
 
-    def _of_candidate(self, candidate: CandidateClaim) -> _LastingState:
-        claim, episode = candidate.claim, candidate.grounded.episode
-        relation = self._vocabulary.relation(claim.relation)
-        subject, object = _folded(claim.subject), _folded(claim.object)
-        return _LastingState(claim, subject, relation, object, (episode.id,), claim.valid_from or episode.at)
+    def _consider_later(self, version: str) -> None:
+        """Older words may arrive after those that outdate them."""
+        later: dict[str, Claim] = {}
+        for old in [s for s in self._statements if not s.ends][:MAX_QUESTIONS]:
+            found = self._context.later_claims(old.source.text, old.said, _LATER)
+            # A claim with a cue is the built-in judge's, and another extractor's is yet to be read again.
+            later |= {
+                claim.id: claim for claim in found if not claim.cue and claim.extractor.startswith(version)
+            }
+        for claim in later.values():
+            if len(self._asked) < MAX_QUESTIONS:
+                news = _News(of_stored(claim, self._vocabulary), claim.quote)
+                self._later.append(news)
+                self._consider(news, [old for old in self._statements if old.said < claim.said_at])
 
-    def _of_fact(self, fact: Fact) -> _LastingState:
-        relation = self._vocabulary.relation(fact.relation)
-        return _LastingState(
-            fact, fold_name(fact.subject), relation, fold_name(fact.object), fact.episodes, fact.valid_from
+    def _consider(self, news: _News, earlier: list[Statement]) -> None:
+        new, news.considered = news.statement, True
+        standing = {old.dated(): old for old in reversed(earlier) if _is_open(old, new)}.values()
+        named = [old for old in standing if _is_named(old, new)]
+        needing_link = [old for old in named if _needs_link(old, news)]
+        news.matched = needing_link if len(needing_link) == 1 else []
+        handled = [
+            old
+            for old in standing
+            if old in news.matched or (old not in needing_link and _is_handled(old, news, bool(named)))
+        ]
+        scores = closeness(new, news.hint, [old for old in standing if old not in handled], self._similarity)
+        found = any(old.object != new.object or new.stops for old in handled)
+        ranked = sorted(scores, key=lambda old: (not _is_rival(old, new), -scores[old], old.dated()))
+        offered = [old for old in ranked if old in needing_link or _may_end(old, news, scores[old], found)]
+        least = max((scores[old] for old in offered), default=0) - _BEHIND_CLOSEST
+        offered = [old for old in offered if scores[old] >= least or _is_rival(old, new) or news.is_outright]
+        if offered:
+            options = [(old.dated(), old) for old in offered[:MAX_OPTIONS]]
+            news.question = Question("ends", f"{new.dated()} Source: {news.quote}", options)
+            self._asked.append(news)
+
+
+def _news_of(candidates: Sequence[CandidateClaim]) -> list[_News]:
+    counts: Counter[str] = Counter()
+    found = []
+    for candidate in candidates:
+        claim, reported = candidate.claim, candidate.grounded.reported
+        found.append(
+            _News(
+                of_candidate(candidate, counts[claim.episode]),
+                claim.quote,
+                reported.ends,
+                candidate.is_change,
+                candidate.is_settled,
+                reported.corrects,
+                denies=reported.state == "denied",
+            )
         )
+        counts[claim.episode] += 1
+    return found
 
 
-def _folded(name: EntityRef | str | None) -> str:
-    return fold_name(name.text if isinstance(name, EntityRef) else name or "")
+def _as_decided(news: _News) -> ExtractedClaim:
+    """A cue sends a claim to the built-in judge, so only one that was never asked about keeps it."""
+    claim = news.statement.source
+    assert isinstance(claim, ExtractedClaim)
+    if news.is_unasked:
+        return claim
+    offered = [old for _, old in news.question.options] if news.question else []
+    spared = [old for old in offered if old not in news.outdated and _is_rival(old, news.statement)]
+    # As a single value it would displace a fact that the model says it stands beside.
+    beside = claim.cardinality == "single" and not (claim.ends or news.is_settled) and bool(spared)
+    return replace(claim, cue="", cardinality="many" if beside else claim.cardinality)
 
 
-def _object(claim: ExtractedClaim) -> EntityRef | str | None:
-    """An ending with no object clears its slot, which is safe only if the slot holds one thing."""
-    return claim.quote if claim.object is None and claim.cardinality != "single" else claim.object
+def _is_displaced(old: Statement, news: _News) -> bool:
+    """Whether it ends by cardinality alone. With no link, declaring the relation many-valued undoes that."""
+    new = news.statement
+    if isinstance(new.source, Claim) or new.ends or news.corrects or old.source.planned:
+        return False
+    both_single = old.is_single and _as_decided(news).cardinality == "single"
+    return both_single and old.slot == new.slot and old.object != new.object and old.start < new.start
 
 
-def _is_open(state: _LastingState, news: _LastingState, said_at: datetime) -> bool:
-    source = state.source
+def _is_open(old: Statement, new: Statement) -> bool:
+    end = old.source.valid_to
     return (
-        source.cardinality != "event"
-        and not (isinstance(source, ExtractedClaim) and source.ends)
-        and state.episodes != news.episodes
-        and state.start <= max(news.start, said_at)
-        and (source.valid_to is None or source.valid_to > news.start)
+        not old.ends
+        and old.episodes != new.episodes
+        and (old.source.planned or old.start <= max(new.start, new.said))
+        and (end is None or end > max(min(new.start, new.said), old.start))
     )
 
 
-def _ending(target: ExtractedClaim, news: ExtractedClaim) -> ExtractedClaim:
-    return replace(
-        news,
-        subject=replace(target.subject, aliases=(), attributes={}),
-        relation=target.relation,
-        object=replace(target.object, aliases=(), attributes={})
-        if isinstance(target.object, EntityRef)
-        else target.object,
-        cardinality=target.cardinality,
-        valid_to=None,
-        ends=True,
-        cue="",
-        attributes={},
-    )
+def _is_named(old: Statement, new: Statement) -> bool:
+    """Whether the news has its subject, relation and object, or stops whatever its slot holds."""
+    whatever = new.stops and not new.object and old.is_single and not old.source.planned
+    clears = whatever and (new.source.object is None or not new.ends)
+    return old.slot == new.slot and (old.object == new.object or clears)
+
+
+def _needs_link(old: Statement, news: _News) -> bool:
+    """Whether news that names it outdates it in a way that the timeline function cannot see."""
+    new = news.statement
+    if old.stops:  # a planned end, which is over once it has come about
+        return new.ends
+    if new.stops and not new.ends:
+        return new.start > new.said
+    if new.ends:
+        return old.source.planned or news.corrects or (news.denies and old.is_event)
+    # A plan with no date is over once it has one, or has been carried out.
+    return old.is_aside and old.source.planned and not new.is_aside
+
+
+def _is_handled(old: Statement, news: _News, named: bool) -> bool:
+    """Whether the timeline function settles the pair: an exact ending, a restatement or a replacement."""
+    new = news.statement
+    if old.slot != new.slot or old.stops != (new.stops and not new.ends):
+        return False
+    if new.ends:
+        return named
+    if old.object == new.object:
+        moved = old.source.planned and new.source.planned and old.start != new.start
+        return not (moved or _figures_differ(old, new))
+    # A plan is not displaced by a later one: it must be called off.
+    return news.is_settled and old.is_single and new.is_single and not (news.corrects or old.source.planned)
+
+
+def _is_rival(old: Statement, new: Statement) -> bool:
+    lasting = not (old.is_event or new.is_event or new.is_aside)
+    return old.slot == new.slot and lasting and (old.is_single or new.is_single)
+
+
+def _figures_differ(old: Statement, new: Statement) -> bool:
+    return bool(old.figures - new.figures and new.figures - old.figures)
+
+
+def _may_end(old: Statement, news: _News, score: float, found: bool) -> bool:
+    """`found` says that rules have already found what the news puts an end to."""
+    new = news.statement
+    if _is_rival(old, new):
+        return True
+    if score >= _CLOSE_TO_REVISION and (old.source.planned or _figures_differ(old, new)):
+        return True
+    if new.is_aside and new.start == new.said and not old.source.planned:
+        return False  # a plan with no date may come to nothing, and an undated past is over already
+    if old.is_event and not old.source.planned:
+        return (news.corrects or news.denies) and score >= _CLOSE_TO_CHANGE
+    if news.is_outright and not found:
+        return True
+    if news.is_change:
+        return score >= _CLOSE_TO_CHANGE
+    return bool(new.object) and old.object == new.object and score >= _CLOSE_TO_REVISION

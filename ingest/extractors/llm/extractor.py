@@ -26,10 +26,10 @@ from hitherto.models.similarity import Similarity
 
 
 class LlmExtractor:
-    batch_size = 12
+    batch_size = 16
 
     def __init__(self, model: LanguageModel, embedder: Embedder) -> None:
-        self.version = f"llm-1:{model.name}"
+        self.version = f"llm-2:{model.name}"
         self._model = model
         self._embedder = embedder
         self._word_similarity = Similarity(embedder)  # relations and types recur from batch to batch
@@ -62,8 +62,8 @@ class LlmExtractor:
             return ExtractionResult()
 
         similarity = Similarity(self._embedder)
-        entities = EntityQuestions([candidate.claim for candidate in candidates], context, similarity)
-        endings = EndingQuestions(candidates, context, vocabulary, similarity)
+        entities = EntityQuestions(candidates, context, similarity)
+        endings = EndingQuestions(candidates, context, vocabulary, similarity, self.version)
         # Most important first, since one call may not have room for all.
         questions: list[Question[Any]] = [
             *endings.questions(outright=True),
@@ -75,7 +75,11 @@ class LlmExtractor:
             context.count(unasked_questions=unasked)
         vocabulary.take_answers()
         return ExtractionResult(
-            claims=[_retype(entities.apply(claim), vocabulary) for claim in endings.claims()],
+            claims=[
+                _retype(entities.apply(place, claim), vocabulary)
+                for place, claim in enumerate(endings.claims())
+            ],
+            verdicts=endings.verdicts(),
             decisions=vocabulary.decisions(episodes[-1].recorded_at),
             notes=vocabulary.notes(),
         )

@@ -1,6 +1,5 @@
 """Keeps only what the episodes support: a model may invent, misattribute or copy its instructions."""
 
-import calendar
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,11 +15,12 @@ from hitherto.ingest.extractors.llm.schema import (
     ReportedClaim,
     ReportedEntity,
 )
-from hitherto.text.quotes import FILLERS, QuoteSource, raw_words, stem, stems, words
+from hitherto.ingest.extractors.llm.word_forms import figures, has_form
+from hitherto.text.quotes import FILLERS, QuoteSource, raw_words, stems, words
 
 Fault = Literal["quote", "name", "speaker"]
 
-_SELF = frozenset(("i", "me", "my", "myself", "we", "us", "speaker"))
+_SELF = frozenset(("i", "me", "my", "myself", "we", "us"))
 _PRONOUNS = frozenset(("he", "she", "it", "they", "him", "her", "them", "you", "this", "that", "there"))
 _POINTS_BACK = _PRONOUNS | {
     "one",
@@ -38,7 +38,9 @@ _POINTS_BACK = _PRONOUNS | {
 _POINTS_BACK |= {"yes", "yeah", "yep", "correct", "right", "exactly", "back", "again"}
 _ADDRESSES = frozenset(("you", "your", "yours", "we", "our", "us"))
 _ADVICE = re.compile(r"\b(?:could|should|might|would|may want|try|consider|recommend|suggest|how about)\b")
-_CALENDAR = {stem(name) for name in (*calendar.month_name, *calendar.day_name)}
+_ENGLISH = frozenset(("the", "and", "my", "with", "have", "you", "this", "that", "it"))
+_QUESTION_MARKS = frozenset("?？؟")
+_FIELD_BREAK = re.compile(r'[,{}\[\]]\s*(?=")')
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,7 @@ class GroundingChecker:
         self._background = background
         self._described = {fold_name(entity.name): entity for entity in described}
         self._passages = passages
+        self._known_words: dict[str, set[str]] = {}
 
     def check(self, reported: ReportedClaim) -> GroundedClaim | Fault:
         reported = self._unlabelled(reported)
@@ -74,21 +77,27 @@ class GroundingChecker:
             return "quote"
         episode, before = piece.episode, self._before(piece)
         others = {e.voice for e in (*before, *(p.episode for p in self._pieces))} - {episode.voice, ""}
-        own = self._passage(episode.content).stems | self._passage(piece.text).stems | stems(episode.voice)
-        around = own.union(*(self._passage(e.content).stems for e in before), *map(stems, others))
-        subject, object = _name(reported.subject, episode, before), _name(reported.object, episode, before)
+        own = self._words(episode.content) | self._words(piece.text) | stems(episode.voice)
+        around = own.union(*(self._words(e.content) for e in before), *map(stems, others))
+        subject = _name(reported.subject, quote, episode, before)
+        object = _name(reported.object, quote, episode, before)
+        english = _is_english(reported)
         # A value from an earlier turn counts only if this one points back to it.
-        points_back = _POINTS_BACK.intersection(words(quote)) or reported.state == "stopped"
+        points_back = not english or _points_back(reported, quote, episode, before)
         object_source = around if points_back or object in others else own
-        if not self._is_named(subject, around) or not words(reported.relation):
+        if not self._is_named(subject, quote, around) or not words(reported.relation):
             return "name"
-        if not self._is_named(object, object_source) and (object or reported.state != "stopped"):
+        if object and not self._is_named(object, quote, object_source):
             return "name"
-        if subject in others and not self._speaks_of(subject, quote, piece):
+        if not object and not (reported.is_negative or points_back or _states_alone(reported, around)):
+            return "name"
+        if subject in others and english and not self._speaks_of(subject, quote, piece):
             return "speaker"
         reported = reported.model_copy(update={"quote": quote, "subject": subject, "object": object})
-        if not (sentence := _sentence(reported, around | stems(f"{subject} {object} {reported.relation}"))):
-            return "name"
+        source = around | stems(f"{subject} {object} {reported.relation}")
+        sentence = (
+            reported.sentence if _stands_alone(reported, source) else _plain_sentence(reported, english)
+        )
         passage = self._passage(piece.text if piece.record is not None else episode.content)
         about = (self._about(name, passage) for name in (subject, object))
         return GroundedClaim(episode, reported.model_copy(update={"sentence": sentence}), passage, *about)
@@ -110,6 +119,20 @@ class GroundingChecker:
             self._passages[text] = QuoteSource(text)
         return self._passages[text]
 
+    def _words(self, text: str) -> set[str]:
+        """The stems and figures of a text."""
+        if text not in self._known_words:
+            self._known_words[text] = self._passage(text).stems | figures(text)
+        return self._known_words[text]
+
+    def _find(self, piece: EpisodePiece, quote: str) -> str:
+        """A quotation from a record may leave fields out, or give them in another order."""
+        passage = self._passage(piece.text)
+        if (found := passage.find(quote)) or piece.record is None:
+            return found
+        fields = [passage.find(field) for field in _FIELD_BREAK.split(quote) if words(field)]
+        return (passage.find("…".join(fields)) or fields[-1]) if fields and all(fields) else ""
+
     def _locate(self, reported: ReportedClaim) -> tuple[EpisodePiece | None, str]:
         # At its limit, a quotation stops in the middle of a word.
         quote = (
@@ -117,7 +140,7 @@ class GroundingChecker:
             if len(reported.quote) >= MAX_SENTENCE_LENGTH - 1
             else reported.quote
         )
-        holders = [piece for piece in self._pieces if self._passage(piece.text).find(quote)]
+        holders = [piece for piece in self._pieces if self._find(piece, quote)]
         named = self._pieces[reported.episode - 1] if 1 <= reported.episode <= len(self._pieces) else None
         if not any(piece is named for piece in holders):
             # Correct a wrong episode number, if only one episode has these words.
@@ -125,18 +148,18 @@ class GroundingChecker:
                 return None, ""
             named = holders[0]
         assert named is not None
-        found = self._passage(named.text).find(quote)
-        return named, found if named.record is None else self._passage(named.episode.content).find(
-            quote
-        ) or found
+        found = self._find(named, quote)
+        if named.record is None:
+            return named, found
+        return named, self._passage(named.episode.content).find(found) or found
 
     def _before(self, piece: EpisodePiece) -> list[Episode]:
         place = next(index for index, other in enumerate(self._pieces) if other is piece)
         shown = (*self._background.earlier, *(other.episode for other in self._pieces[:place]))
         return [e for e in shown if e.thread == piece.episode.thread and e.id != piece.episode.id]
 
-    def _is_named(self, name: str, source: set[str]) -> bool:
-        if fold_name(name) in _PRONOUNS and name != "IT":
+    def _is_named(self, name: str, quote: str, source: set[str]) -> bool:
+        if fold_name(name) in _PRONOUNS and not _is_title(name, quote):
             return False
         if _is_supported(name, source):
             return True
@@ -185,48 +208,84 @@ def _parts(value: Any) -> Iterator[str]:
         yield str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _name(name: str, episode: Episode, before: Sequence[Episode]) -> str:
+def _name(name: str, quote: str, episode: Episode, before: Sequence[Episode]) -> str:
     """Put the speaker's name in place of "I" and "the user"."""
     if len(name) >= MAX_NAME_LENGTH and " " in name:
         name = name.rpartition(" ")[0]
     folded = fold_name(name)
-    if folded in _SELF and name != "US" and episode.voice:
+    if folded in _SELF and not _is_title(name, quote) and episode.voice:
         return episode.voice
+    if folded == "speaker" and "speaker" not in stems(quote) and episode.voice:
+        return episode.voice
+    # In "I hired an assistant" the word names nobody in the conversation.
+    is_noun = re.search(rf"\b(?:an?|my|our|new)(?: \w+)? {re.escape(folded)}\b", quote.lower())
     for turn in (episode, *reversed(before)):
-        if turn.voice and folded in (turn.role, fold_name(turn.voice)):
+        if turn.voice and (
+            folded == fold_name(turn.voice) or (folded and folded == turn.role and not is_noun)
+        ):
             return turn.voice
-    if folded.startswith("my ") and episode.voice:
+    if folded.startswith("my ") and name[3:4].islower() and not _is_title(name, quote) and episode.voice:
         return f"{episode.voice}'s {name[3:]}"
     return name
+
+
+def _is_title(name: str, quote: str) -> bool:
+    """Whether capitals make a name of what looks like a pronoun: "IT", or "I watched Us"."""
+    if name == "I" or not name[:1].isupper():
+        return False
+    return name in ("IT", "US") or bool(re.search(rf"\w[ \"'“‘]+{re.escape(name)}\b", quote))
+
+
+def _is_english(reported: ReportedClaim) -> bool:
+    """The relation is always English, so an English sentence is likely to share a word with it."""
+    said = f"{reported.sentence} {reported.quote}"
+    return bool(stems(reported.relation) & stems(said) or _ENGLISH.intersection(words(said)))
+
+
+def _points_back(reported: ReportedClaim, quote: str, episode: Episode, before: Sequence[Episode]) -> bool:
+    asked = bool(before) and before[-1].voice != episode.voice and _QUESTION_MARKS & set(before[-1].content)
+    return bool(asked or reported.is_negative or reported.corrects or _POINTS_BACK.intersection(words(quote)))
+
+
+def _states_alone(reported: ReportedClaim, source: set[str]) -> bool:
+    """With no object to check, the text must have some other word of the claim."""
+    said = stems(f"{reported.relation} {reported.sentence}") - stems(reported.subject)
+    return any(has_form(word, source) for word in said)
 
 
 def _is_supported(name: str, source: set[str]) -> bool:
     """Every number and capitalised word must be in the source, and at least half of all the words."""
     parts = [word for word in raw_words(name) if word.lower() not in FILLERS] or raw_words(name)
-    missing = [word for word in parts if stem(word) not in source]
+    missing = _missing(name, parts, source)
     return bool(parts) and all(word.islower() for word in missing) and len(missing) * 2 <= len(parts)
+
+
+def _missing(text: str, parts: list[str], source: set[str]) -> list[str]:
+    counted = figures(text) <= source  # "1,200" may stand for "1200"
+    return [word for word in parts if not (word.isdigit() and counted) and not has_form(word, source)]
 
 
 def _proper_parts(name: str) -> list[str]:
     return [word for word in raw_words(name) if word[0].isupper() and word.lower() not in FILLERS]
 
 
-def _sentence(reported: ReportedClaim, source: set[str]) -> str:
-    """The model's sentence, or a plain one if that cannot stand alone; "" if it has an unsupported name."""
-    parts = raw_words(reported.sentence)
-    missing = [word for word in parts[1:] if stem(word) not in source and word.lower() not in FILLERS]
-    if any(word[0].isupper() and stem(word) not in _CALENDAR for word in missing):
-        return ""
-    worked_out = any(word.isdigit() or word[0].isupper() for word in missing)
-    # The first word has a capital whether or not it is a name, so one that is not given is only in doubt.
-    doubtful = any(stem(word) not in source and word.lower() not in FILLERS for word in parts[:1])
-    names_both = all(
-        stems(name) & stems(reported.sentence) for name in (reported.subject, reported.object) if stems(name)
-    )
-    if parts and names_both and not (worked_out or doubtful) and len(reported.sentence) < MAX_SENTENCE_LENGTH:
-        return reported.sentence
-    over = "no longer " if reported.state == "stopped" else ""
-    return (
-        f"{reported.subject} {over}{reported.relation.replace('_', ' ').lower()} {reported.object}".strip()
-        + "."
-    )
+def _stands_alone(reported: ReportedClaim, source: set[str]) -> bool:
+    """Whether the model's sentence names the claim's ends, and adds no name or figure of its own."""
+    sentence = reported.sentence
+    # The first word has a capital whether or not it is a name. A short one is mostly an article.
+    parts = [w for n, w in enumerate(raw_words(sentence)) if n or len(w) > 3 or w.isdigit()]
+    marked = [w for w in parts if (w.isdigit() or w[0].isupper()) and w.lower() not in FILLERS]
+    said = stems(sentence) | figures(sentence)
+    ends = filter(None, map(stems, (reported.subject, reported.object)))
+    names_both = all(any(has_form(word, said) for word in end) for end in ends)
+    return 0 < len(sentence) < MAX_SENTENCE_LENGTH and names_both and not _missing(sentence, marked, source)
+
+
+def _plain_sentence(reported: ReportedClaim, english: bool) -> str:
+    """The claim's own parts, or the source's words where those would give the wrong language or tense."""
+    over = reported.state == "past" and reported.kind != "event"
+    if not english or over or reported.state in ("planned", "denied") or not reported.object:
+        named = reported.object and not stems(reported.object) & stems(reported.quote)
+        return f"{reported.subject}: “{reported.quote}”" + (f" ({reported.object})" if named else "")
+    stopped = "no longer " if reported.state == "stopped" else ""
+    return f"{reported.subject} {stopped}{reported.relation.replace('_', ' ').lower()} {reported.object}."

@@ -57,7 +57,6 @@ class PieceReader:
         self._context = context
         self._ontology = ontology
         self._words = words
-        self._instructions = instructions_for(ontology)
         self._passages: dict[str, QuoteSource] = {}
         self._bounds_strings = False
 
@@ -92,7 +91,9 @@ class PieceReader:
         reminder: str = "",
     ) -> list[GroundedClaim]:
         data, tokens = write_prompt(pieces, background) + reminder, sum(piece.tokens for piece in pieces)
-        room = self._session.room(self._instructions, data)
+        records = any(piece.record is not None for piece in pieces)
+        instructions = instructions_for(self._ontology, records)
+        room = self._session.room(instructions, data)
         if room < 2 * tokens + 2 * _TOKENS_A_CLAIM:
             raise ContextOverflow(
                 "The instructions and ontology leave the language model no room to answer:"
@@ -100,9 +101,9 @@ class PieceReader:
             )
         expected = len(pieces) + tokens // 10
         most = most or next((limit for limit in CLAIM_LIMITS if limit > expected), CLAIM_LIMITS[-1])
-        schema = reply_schema(self._ontology, most, any(piece.record is not None for piece in pieces))
+        schema = reply_schema(self._ontology, most, records)
         allowance = min(room, _MAX_ANSWER_TOKENS, (most + 1) * _TOKENS_A_CLAIM + tokens)
-        completion = self._call(data, schema, allowance, final)
+        completion = self._call(instructions, data, schema, allowance, final)
         if completion.cut_off:
             raise _Unfinished("The language model's answer was cut off, even for a short passage.")
         try:
@@ -123,20 +124,18 @@ class PieceReader:
             return self._ask(pieces, replace(background, earlier=[]), final, most, reminder)
         return grounded_claims
 
-    def _call(self, data: str, schema: Schema, allowance: int, final: bool) -> Completion:
+    def _call(self, instructions: str, data: str, schema: Schema, allowance: int, final: bool) -> Completion:
         """Strings are bounded only for a model that does not end them by itself.
 
         In a string with a `maxLength`, xgrammar (vLLM's grammar engine) allows no escape, so a quotation
         could hold no quotation mark, backslash or line break.
         """
         if not self._bounds_strings:
-            completion = self._session.call(
-                self._instructions, data, without(schema, ["maxLength"]), allowance
-            )
+            completion = self._session.call(instructions, data, without(schema, ["maxLength"]), allowance)
             if not (completion.cut_off and (final or _runs_on(completion.text))):
                 return completion
             self._bounds_strings = True
-        return self._session.call(self._instructions, data, schema, allowance)
+        return self._session.call(instructions, data, schema, allowance)
 
 
 def _runs_on(text: str) -> bool:
@@ -172,6 +171,8 @@ def _distinct(grounded_claims: Iterable[GroundedClaim]) -> list[GroundedClaim]:
             reported.object,
             reported.state,
             reported.when,
+            reported.subject_who,
+            reported.object_who,
         )
         first.setdefault(key, grounded)
     return list(first.values())

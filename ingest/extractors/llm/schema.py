@@ -1,7 +1,7 @@
 """The model's reply: the JSON schema that constrains it, and its validation."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -17,7 +17,8 @@ MAX_SENTENCE_LENGTH = 300
 VALUE = "value"  # the type of an object that is no entity
 OTHER = "other"  # offered under a strict ontology, so that the model need not force a fit
 
-ClaimState = Literal["holds", "began", "past", "stopped"]
+ClaimState = Literal["holds", "began", "planned", "past", "stopped", "denied"]
+TimeUnit = Literal["none", "day", "week", "month", "year"]
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -39,6 +40,18 @@ class _ReplyPart(BaseModel):
         return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
 
 
+class DateParts(_ReplyPart):
+    """What a time expression says, in any language. 0 is a part that it does not give."""
+
+    year: int = 0
+    month: int = 0
+    day: int = 0
+    weekday: int = 0  # Monday is 1
+    unit: Annotated[TimeUnit, BeforeValidator(lambda unit: str(unit or "none").removesuffix("s"))] = "none"
+    offset: int = 0  # a distance in units: "two weeks ago" is -2
+    step: int = 0  # in the calendar: "last week" is -1
+
+
 class ReportedClaim(_ReplyPart):
     """A claim in the model's words, not yet checked against its episode."""
 
@@ -53,9 +66,24 @@ class ReportedClaim(_ReplyPart):
     kind: Cardinality = "many"
     state: ClaimState = "holds"
     when: _CleanText = ""
+    ahead: bool = False
     until: _CleanText = ""
+    when_parts: DateParts = DateParts()
+    until_parts: DateParts = DateParts()
     ends: _CleanText = ""
+    corrects: bool = False
+    subject_who: _CleanText = ""
+    object_who: _CleanText = ""
     attributes: dict[str, Any] = {}
+
+    @property
+    def is_negative(self) -> bool:
+        """Its relation and object are what does not hold."""
+        return self.state in ("stopped", "denied")
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.ahead or self.state == "planned"
 
 
 class ReportedEntity(_ReplyPart):
@@ -94,10 +122,24 @@ def reply_schema(ontology: Ontology, max_claims: int, records: bool) -> dict[str
         "object_type": _one_of(*types, VALUE, OTHER) if types else _string(40),
         "sentence": _string(MAX_SENTENCE_LENGTH),
         "kind": _one_of("single", "many", "event"),
-        "state": _one_of("holds", "began", "past", "stopped"),
+        "state": _one_of(*get_args(ClaimState)),
         "when": _string(60),
+        "ahead": {"type": "boolean"},
     }
-    optional = {"until": _string(60), "ends": _string(MAX_NAME_LENGTH)}
+    # Every part is required, since some providers allow a schema only a few optional fields.
+    units = _one_of(*get_args(TimeUnit))
+    parts = object_of(
+        {name: units if name == "unit" else {"type": "integer"} for name in DateParts.model_fields}
+    )
+    optional = {
+        "until": _string(60),
+        "when_parts": parts,
+        "until_parts": parts,
+        "ends": _string(MAX_NAME_LENGTH),
+        "corrects": {"type": "boolean"},
+        "subject_who": _string(60),
+        "object_who": _string(60),
+    }
     optional |= _attributes([type.attributes for type in ontology.relations.values()], records)
     about = {"aliases": array_of(_string(MAX_NAME_LENGTH), 8)} | (
         {"id": _string(MAX_NAME_LENGTH)} if records else {}

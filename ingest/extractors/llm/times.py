@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from hitherto.graph.records import Precision
+from hitherto.ingest.extractors.llm.date_parts import period_of
 from hitherto.ingest.extractors.llm.grounding import GroundedClaim
+from hitherto.ingest.extractors.llm.schema import DateParts
 from hitherto.text.dates import DateSpan, find_dates, parse_time
+from hitherto.text.quotes import FILLERS, words
 
-_FUTURE = re.compile(
-    r"\b(?:will|won't|shall|going to|gonna|next|tomorrow|upcoming|starts|starting)\b|['’]ll\b"
-)
 _CLOCK = re.compile(r"\d:\d\d|^\d{9}")
 
 
@@ -24,11 +24,18 @@ class ClaimTimes:
 
 def read_times(grounded: GroundedClaim, event: bool) -> ClaimTimes:
     reported, now = grounded.reported, grounded.episode.at
-    when, lasts = read_span(reported.when, grounded), reported.state in ("holds", "began")
-    until = read_span(reported.until, grounded, future=lasts)
+    lasts = reported.state in ("holds", "began") or reported.is_ahead
+    when = None if date_value(grounded) else _when(grounded)
+    until = read_span(reported.until, grounded, lasts, reported.until_parts)
     if when and when.role == "until":
-        when, until = None, until or read_span(reported.when, grounded, future=lasts)
+        when, until = None, until or read_span(reported.when, grounded, lasts)
+    if reported.state == "denied":  # any date is that of what is denied
+        return ClaimTimes(ends=True)
     start = _start(when, grounded) if when else None
+    if reported.state == "stopped" and reported.is_ahead:
+        if until:
+            return ClaimTimes(until.latest, None, until.precision, True)
+        return ClaimTimes(start, None, when.precision if when else "said", True)
     if event and reported.state != "stopped":
         return ClaimTimes(start, None, when.precision if when else "said")
     closing = until or (when if when and when.role == "during" else None)
@@ -48,19 +55,36 @@ def read_times(grounded: GroundedClaim, event: bool) -> ClaimTimes:
     return ClaimTimes(start, end, when.precision if when else "said")
 
 
-def read_span(words: str, grounded: GroundedClaim, future: bool = False) -> DateSpan | None:
-    """The time that these words name, provided that they are the episode's own."""
-    if not grounded.passage.find(words):
+def date_value(grounded: GroundedClaim) -> str:
+    """In ISO 8601, the date that is the claim's object, as in "the deadline is Friday"; else ""."""
+    object, when = (set(words(text)) - FILLERS for text in (grounded.reported.object, grounded.reported.when))
+    is_value = object and when and (when <= object or object <= when)
+    if not is_value or not (span := _when(grounded)):
+        return ""
+    return span.earliest.date().isoformat()[: {"year": 4, "season": 7, "month": 7}.get(span.precision, 10)]
+
+
+def _when(grounded: GroundedClaim) -> DateSpan | None:
+    reported = grounded.reported
+    return read_span(reported.when, grounded, reported.is_ahead, reported.when_parts)
+
+
+def read_span(
+    phrase: str, grounded: GroundedClaim, future: bool = False, parts: DateParts | None = None
+) -> DateSpan | None:
+    """The time that the phrase names, provided that it is the episode's own."""
+    if not grounded.passage.find(phrase):
         return None
     episode = grounded.episode
-    if _CLOCK.search(words) and (moment := parse_time(words, episode.utc_offset)):
-        return DateSpan(0, len(words), "at", moment, moment, "moment")
-    future = future or bool(_FUTURE.search(grounded.reported.quote.lower()))
+    if _CLOCK.search(phrase) and (moment := parse_time(phrase, episode.utc_offset)):
+        return DateSpan(0, len(phrase), "at", moment, moment, "moment")
+    if parts and (period := period_of(parts, episode.local_time, future)):
+        return DateSpan(0, len(phrase), "at", period.earliest, period.latest, period.precision)
     # The sentence may hold the preposition that the model left out: "for" before "three years".
-    place = grounded.reported.quote.lower().find(words.lower())
+    place = grounded.reported.quote.lower().find(phrase.lower())
     around = find_dates(grounded.reported.quote, episode.local_time, future) if place >= 0 else []
-    spans = [span for span in around if span.start <= place and place + len(words) <= span.end]
-    own = find_dates(words, episode.local_time, future)
+    spans = [span for span in around if span.start <= place and place + len(phrase) <= span.end]
+    own = find_dates(phrase, episode.local_time, future)
     # But one end of a range is not the range.
     if own and (not spans or spans[0].role == "during"):
         return own[0]

@@ -112,3 +112,18 @@ def test_a_bad_answer_or_an_outage_leaves_the_plain_text(graph, llm, script):
     assert graph.user_summary() == plain
     assert len(llm.requests) == 1
     assert (graph.status().summarising, graph.status().outage) == (0, None)
+
+
+def test_a_note_that_was_cut_short_is_not_given_to_the_model(graph, llm):
+    graph.add("Mia | collects | " + "very old " * 40 + "maps", speaker="Mia", at="2025-12-20")
+    graph.consolidate()
+    assert any(sentence.text.endswith("…") for sentence in graph.user_summary().sentences)
+    assert llm.requests and not any("…" in request.data for request in llm.requests)
+
+
+def test_a_cause_that_a_note_states_may_be_kept(graph, llm):
+    graph.add("Mia | left | Hull, since rents rose", speaker="Mia", at="2025-12-20")
+    llm.script = rewording("Mia left Hull because rents rose.", "Hull")
+    graph.consolidate()
+    assert "Mia left Hull because rents rose." in graph.user_summary().text
+    assert "only where a note gives it" in llm.requests[0].instructions

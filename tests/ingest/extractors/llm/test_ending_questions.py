@@ -116,3 +116,136 @@ def test_a_batch_takes_at_most_two_calls(graph, llm):
     llm.script = reader(SHOES, RETURN, OBOE, BANJO)
     graph.add_episodes([message("I love my Strider shoes and play the oboe"), RETURN_EVENT] * 6)
     assert [bool(request.questions) for request in llm.requests] == [False, True]
+
+
+def ends(*words):
+    """Choose the options that have any of these words."""
+    return lambda question, option: "ends" in question and any(word in option for word in words)
+
+
+def test_the_models_none_is_final(graph, llm, tell):
+    sold = claim("I sold my oboe", "Edda", "sold", "oboe", kind="event", ends="plays the oboe")
+    llm.script = reader(OBOE, sold)
+    tell(message("I play the oboe"), later("I sold my oboe. I do not play it any more."))
+    assert asked(llm)
+    assert [(fact.valid_to, fact.doubted_by) for fact in graph.facts()] == [(None, [])] * 2
+
+
+@pytest.mark.parametrize(("choose", "end"), [(ends("loves"), JUNE), (ends(), None)])
+def test_the_model_is_also_asked_when_the_older_words_arrive_last(graph, llm, tell, choose, end):
+    llm.script = reader(SHOES, RETURN | {"ends": "has Strider shoes"}, choose=choose)
+    tell(RETURN_EVENT, message("I love my Strider shoes."))
+    assert spans(graph)[0] == ("Edda loves Strider shoes.", MARCH, end)
+
+
+def test_a_denial_ends_the_fact_and_states_nothing(graph, llm, tell):
+    allergy = claim("I'm allergic", "Edda", "is allergic to", "penicillin")
+    llm.script = reader(allergy, allergy | {"quote": "I'm not allergic", "state": "denied"})
+    tell(message("I'm allergic to penicillin."), later("I'm not allergic to penicillin."))
+    assert spans(graph) == [("Edda is allergic to penicillin.", MARCH, JUNE)]
+
+
+def test_a_corrected_slip_was_never_true(graph, llm, tell):
+    llm.script = reader(
+        claim("we do okta", "Edda", "uses", "okta"),
+        claim("its not okta", "Edda", "uses", "okta", state="denied", corrects=True),
+        claim("its entra", "Edda", "uses", "entra"),
+    )
+    tell(message("we do okta sso now"), later("oh wait its not okta, its entra", id="fix"))
+    assert [(fact.object, fact.retracted) for fact in graph.facts()] == [("okta", True), ("entra", False)]
+    graph.delete_episode("fix")
+    assert spans(graph) == [("Edda uses okta.", MARCH, None)]
+
+
+HOVE = claim("I live in Hove", "Edda", "lives in", "Hove", kind="single")
+PORTO = claim("I'm moving to Porto", "Edda", "lives in", "Porto", kind="single", state="planned")
+
+
+def true_in_october(graph):
+    return sorted(fact.object for fact in graph.facts(as_of="2024-10-15") if not fact.relation.endswith(")"))
+
+
+def test_a_plan_that_is_called_off_never_comes_true_and_ends_nothing(graph, llm, tell):
+    llm.script = reader(
+        HOVE,
+        claim("the Hove choir", "Edda", "sings in", "Hove choir"),
+        PORTO | {"when": "in September", "ends": "life in Hove"},
+        PORTO | {"quote": "not moving to Porto", "state": "denied"},
+        choose=lambda question, option: "choir" in option and "planned for" in question.get("ends", ""),
+    )
+    tell(
+        message("I live in Hove, and sing in the Hove choir."),
+        message("I'm moving to Porto in September.", "2024-04-01"),
+        later("I'm not moving to Porto after all.", id="off"),
+    )
+    assert true_in_october(graph) == ["Hove", "Hove choir"]
+    assert [change.kind for change in graph.history("Porto").changes] == ["planned", "cancelled"]
+    graph.delete_episode("off")
+    assert true_in_october(graph) == ["Porto"]
+
+
+def test_a_plan_with_no_date_displaces_nothing_and_ends_once_carried_out(graph, llm, tell):
+    llm.script = reader(HOVE, PORTO, PORTO | {"quote": "I live in Porto", "state": "holds"})
+    tell(message("I live in Hove"), message("I'm moving to Porto", "2024-04-01"), later("I live in Porto"))
+    assert [(fact.planned, *span[1:]) for fact, span in zip(graph.facts(), spans(graph), strict=True)] == [
+        (False, MARCH, JUNE),
+        (True, "2024-04-01", JUNE),
+        (False, JUNE, None),
+    ]
+
+
+def test_an_end_that_lies_ahead_can_be_called_off(graph, llm, tell):
+    leaving = {"state": "stopped", "ahead": True, "when": "in September", "sentence": "Edda is leaving Hove."}
+    llm.script = reader(
+        HOVE,
+        HOVE | leaving | {"quote": "I'm leaving Hove"},
+        HOVE | {"quote": "I'm staying in Hove", "ends": "the plan to leave Hove"},
+        choose=ends("leaving"),
+    )
+    tell(message("I live in Hove"), message("I'm leaving Hove in September", "2024-04-01"))
+    assert spans(graph)[0] == ("Edda lives in Hove.", MARCH, "2024-09-01")
+    tell(later("I'm staying in Hove"))
+    assert true_in_october(graph) == ["Hove"]
+
+
+def test_an_end_that_is_planned_with_no_date_ends_nothing(graph, llm, tell):
+    leaving = {"quote": "I will leave Hove", "state": "stopped", "ahead": True}
+    llm.script = reader(HOVE, HOVE | leaving | {"sentence": "Edda will leave Hove."}, choose=ends("Hove"))
+    tell(message("I live in Hove"), later("I will leave Hove"))
+    assert [(fact.planned, fact.valid_to) for fact in graph.facts()] == [(False, None), (True, None)]
+
+
+def test_a_count_that_was_taken_for_an_event_is_offered_with_its_date(graph, llm, tell):
+    counts = [claim(f"{n} interviews", "Edda", "secured", f"{n} interviews", kind="event") for n in (3, 5)]
+    llm.script = reader(OBOE, SHOES, *counts, choose=ends("3 interviews"))
+    tell(
+        message("I secured 3 interviews. I play the oboe. I love my Strider shoes."),
+        later("Now 5 interviews"),
+    )
+    assert [list(question["options"].values()) for question in asked(llm)] == [
+        [f"Edda secured 3 interviews. ({MARCH})"]
+    ]
+    assert [span for span in spans(graph) if span[2]] == [("Edda secured 3 interviews.", MARCH, JUNE)]
+
+
+def test_an_appointment_can_be_moved(graph, llm, tell):
+    plan = {"kind": "event", "state": "planned", "when": "on 5 June"}
+    visits = [
+        claim(
+            f"at {hour} PM", "Edda", "visits", "shop", sentence=f"Edda visits the shop at {hour} PM.", **plan
+        )
+        for hour in (3, 4)
+    ]
+    llm.script = reader(*visits, choose=ends("3 PM"))
+    tell(message("I visit the shop on 5 June at 3 PM"), later("The shop is now on 5 June at 4 PM"))
+    assert [fact.text for fact in graph.facts(as_of="2024-06-06")] == ["Edda visits the shop at 4 PM."]
+
+
+@pytest.mark.parametrize(("choose", "end"), [(ends("35"), JUNE), (ends(), None)])
+def test_the_model_decides_whether_a_figure_replaces_another(graph, llm, tell, choose, end):
+    budgets = [
+        claim(f"${n}", "Edda", "budget", f"${n}", kind="single", object_type="value") for n in (35, 50)
+    ]
+    llm.script = reader(*budgets, choose=choose)
+    tell(message("My budget is $35"), later("There is a budget of $50"))
+    assert [span[2] for span in spans(graph)] == [end, None]

@@ -126,3 +126,24 @@ def test_records_with_one_name_and_two_ids_stay_apart(graph, llm):
         )
         graph.add({"id": id, "name": "Ilse", "plan": "Sprout"})
     assert [entity.name for entity in graph.entities()] == ["Ilse", "Ilse"]
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_two_people_of_one_name_stay_apart(graph, llm, together):
+    home = {"kind": "single"}
+    claims = [
+        claim("My brother Sam lives in Ayr", "Sam", "lives in", "Ayr", subject_who="my brother", **home),
+        claim("Sam from work lives in Hull", "Sam", "lives in", "Hull", subject_who="from work", **home),
+        claim("My colleague Sam rows", "Sam", "does", "rows", subject_who="my colleague"),
+        claim("Sam left Hull for Goole", "Sam", "lives in", "Goole", **home),
+    ]
+
+    def same(question, option):
+        return "Hull" in option and any(word in question.get("entity", "") for word in ("rows", "Goole"))
+
+    llm.script = reader(*claims, choose=same)
+    episodes = [message(each["quote"], f"2024-0{month}-01") for month, each in enumerate(claims, 1)]
+    for batch in [episodes] if together else [[episode] for episode in episodes]:
+        graph.add_episodes(batch)
+    assert [entity.name for entity in graph.entities()].count("Sam") == 2
+    assert [fact.object for fact in graph.facts() if fact.valid_to] == ["Hull"]

@@ -16,8 +16,8 @@ MILL = claim("I work at Fennick Mill", "Edda", "works at", "Fennick Mill")
         ("name", MILL | {"subject": "it"}),
         ("name", MILL | {"object": "Fennick Bakery"}),
         ("name", MILL | {"object": "beekeeping"}),
-        ("name", MILL | {"object": ""}),
-        ("name", MILL | {"sentence": "Edda works at Fennick Mill with Lusk."}),
+        ("name", claim("holds my skis", "Edda", "is retired", "", sentence="Edda is retired and so on.")),
+        ("name", claim("holds my skis", "Edda", "holds", "3 skis")),
         ("name", claim("holds my skis", "Locker 418", "holds", "skis")),
     ],
 )
@@ -46,6 +46,7 @@ def test_the_example_in_the_instructions_is_never_remembered(graph, llm):
         {"subject": "the user"},
         {"sentence": "I work at Fennick Mill"},
         {"sentence": "Edda has worked at Fennick Mill since 2019."},
+        {"sentence": "Edda works at Fennick Mill with Lusk."},
         {"sentence": "Lusk says that Edda works at Fennick Mill."},
     ],
 )
@@ -55,6 +56,51 @@ def test_a_loosely_worded_claim_is_put_right(graph, llm, loose):
     (fact,) = graph.facts()
     assert (fact.subject, fact.text, fact.episodes) == ("Edda", "Edda works at Fennick Mill.", ["e2"])
     assert fact.sources[0].quote == "I work at Fennick Mill"
+
+
+def test_what_is_right_is_kept_in_whatever_form_the_text_has_it(graph, llm):
+    value = {"object_type": "value"}
+    claims = [
+        claim("I retired", "Edda", "retired", "", kind="event", sentence="Edda retired."),
+        claim("I am.", "Edda", "is allergic to", "peanuts"),
+        claim("two cats", "Edda", "has", "2 cats", **value),
+        claim("1200 a month", "Edda", "pays", "1,200 a month", **value),
+        claim("Mieszkam w Warszawie", "Edda", "lives in", "Warszawa", sentence="Edda mieszka w Warszawie."),
+        claim("I bought a speaker", "Edda", "bought", "speaker"),
+        claim("hired an assistant", "Edda", "hired", "assistant"),
+        claim("I love My Neighbor Totoro", "Edda", "loves", "My Neighbor Totoro"),
+        claim("I watched Us", "Edda", "watched", "Us"),
+    ]
+    llm.script = reader(*claims)
+    asking = message("Are you allergic to peanuts?", speaker="Bramble", role="assistant")
+    told = ". ".join(each["quote"] for each in claims if each["quote"] != "I am.")
+    graph.add_episodes([asking, message("I am."), message(told)])
+    assert {(fact.object, fact.text) for fact in graph.facts()} == {
+        (c["object"], c["sentence"]) for c in claims
+    }
+
+
+def test_a_quotation_from_a_record_may_skip_a_field(graph, llm):
+    llm.script = {"claims": [claim('{"name": "Ilse", "tier": "Topaz"}', "Ilse", "tier", "Topaz")]}
+    graph.add({"name": "Ilse", "seats": 4, "tier": "Topaz"})
+    assert [fact.text for fact in graph.facts()] == ["Ilse tier Topaz."]
+
+
+def test_a_doubtful_sentence_in_another_language_gives_way_to_the_source(graph, llm):
+    sentence = "Edda ist mit Lusk bei Airbus."
+    llm.script = reader(claim("bin bei Airbus", "Edda", "works at", "Airbus", sentence=sentence))
+    graph.add_episodes([message("ich bin bei Airbus")])
+    assert [fact.text for fact in graph.facts()] == ["Edda: “bin bei Airbus”"]
+
+
+def test_the_instructions_name_only_fields_that_the_schema_has(graph, llm):
+    graph.add_episodes([message(TEXT)])
+    graph.add({"name": "Ilse"})
+    for request, has in zip(llm.requests, (False, True), strict=True):
+        fields = request.schema["properties"]["claims"]["items"]["properties"]
+        assert ("attributes" in fields, "attributes" in request.instructions) == (has, has)
+        assert ('"id"' in request.instructions) == has
+        assert all(name in request.instructions for name in fields if not name.endswith("_type"))
 
 
 def test_a_name_copied_with_its_type_is_the_known_entity(graph, llm):

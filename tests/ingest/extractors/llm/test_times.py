@@ -1,5 +1,8 @@
 import pytest
 
+from hitherto.ingest.extractors.llm.date_parts import period_of
+from hitherto.ingest.extractors.llm.schema import DateParts
+from support.replay import at
 from support.scripted_llm import claim, message, reader, spans
 
 SAID = "2024-03-16"
@@ -11,7 +14,7 @@ SAID = "2024-03-16"
         ("I rent the kiln", {}, SAID, None),
         ("I rented the kiln two days ago", {"when": "two days ago", "state": "began"}, "2024-03-14", None),
         ("I have rented the kiln for three years", {"when": "three years"}, "2021-03-16", None),
-        ("I will rent the kiln on Monday", {"when": "on Monday", "state": "began"}, "2024-03-18", None),
+        ("I will rent the kiln on Monday", {"when": "on Monday", "state": "planned"}, "2024-03-18", None),
         ("I rent the kiln until June", {"until": "until June"}, SAID, "2024-07-01"),
         ("I rent the kiln until June", {"when": "until June"}, SAID, "2024-07-01"),
         ("I rented the kiln in 2015", {"when": "in 2015", "state": "past"}, "2015-01-01", "2016-01-01"),
@@ -58,10 +61,69 @@ def test_what_changed_today_follows_what_was_said_this_morning(graph, llm):
     assert [fact.object for fact in graph.facts(as_of="2024-03-02T00:00:00Z")] == ["York"]
 
 
-def test_an_undated_old_home_does_not_displace_the_present_one(graph, llm):
+@pytest.mark.parametrize("city", ["York", "Leeds"])
+def test_an_undated_past_is_a_fact_and_ends_nothing(graph, llm, city):
+    past = {"kind": "single", "state": "past", "sentence": f"Edda lived in {city} as a child."}
     llm.script = reader(
-        claim("in York", "Edda", "lives in", "York", kind="single"),
-        claim("in Leeds", "Edda", "lives in", "Leeds", kind="single", state="past"),
+        claim("I live in York", "Edda", "lives in", "York", kind="single"),
+        claim("as a child", "Edda", "lives in", city, **past),
+        choose=lambda question, _: "ends" in question,
     )
-    graph.add_episodes([message("I live in York"), message("I once lived in Leeds", "2024-05-01T10:00:00Z")])
-    assert spans(graph) == [("Edda lives in York.", "2024-03-01", None)]
+    graph.add_episodes([message("I live in York"), message(f"I lived in {city} as a child", "2024-05-01")])
+    assert spans(graph) == [
+        ("Edda lives in York.", "2024-03-01", None),
+        (past["sentence"], "2024-05-01", None),
+    ]
+
+
+def test_the_model_says_whether_a_time_lies_ahead(graph, llm):
+    llm.script = reader(
+        claim("Our wedding", "Edda", "has", "wedding", kind="event", when="on June 20", state="planned"),
+        claim("I start", "Edda", "works at", "Harrow", when="on Monday", state="began", ahead=True),
+        claim("I moved next to the park", "Edda", "lives by", "park", when="in January", state="began"),
+    )
+    text = "Our wedding is on June 20. I start at Harrow on Monday. I moved next to the park in January."
+    graph.add_episodes([message(text, "2025-04-09T10:00:00Z")])
+    assert [(f"{fact.valid_from:%Y-%m-%d}", fact.planned) for fact in graph.facts()] == [
+        ("2025-01-01", False),
+        ("2025-04-14", True),
+        ("2025-06-20", True),
+    ]
+
+
+def test_a_date_that_is_the_object_is_worked_out(graph, llm):
+    due = {"object_type": "value", "kind": "single", "when": "next Friday", "ahead": True}
+    llm.script = reader(claim("is next Friday", "audit", "is due", "next Friday", **due))
+    graph.add_episodes([message("The audit is next Friday.", f"{SAID}T10:00:00Z")])
+    assert spans(graph) == [("audit is due next Friday (2024-03-22).", SAID, None)]
+
+
+@pytest.mark.parametrize(
+    ("parts", "ahead", "start", "precision"),
+    [
+        ({"unit": "day", "step": -1}, False, "2025-04-08", "day"),
+        ({"unit": "weeks", "offset": -2}, False, "2025-03-26", "week"),
+        ({"unit": "week", "step": -1}, False, "2025-03-31", "week"),
+        ({"unit": "week", "step": 1, "weekday": 2}, True, "2025-04-15", "day"),
+        ({"unit": "month", "step": 1, "day": 15}, True, "2025-05-15", "day"),
+        ({"unit": "year", "step": -1, "month": 3}, False, "2024-03-01", "month"),
+        ({"month": 10}, True, "2025-10-01", "month"),
+        ({"month": 10, "unit": "month"}, False, "2024-10-01", "month"),
+        ({"weekday": 3}, True, "2025-04-16", "day"),
+        ({"weekday": 1}, False, "2025-04-07", "day"),
+        ({"day": 31}, True, "2025-05-31", "day"),
+        ({"year": 2021, "month": 5, "day": 3}, False, "2021-05-03", "day"),
+        ({"year": 2021}, False, "2021-01-01", "year"),
+    ],
+)
+def test_code_works_a_date_out_from_its_parts(parts, ahead, start, precision):
+    period = period_of(DateParts(**parts), at("2025-04-09T10:00"), ahead)
+    assert (f"{period.earliest:%Y-%m-%d}", period.precision) == (start, precision)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [{}, {"month": 13}, {"month": 6, "day": 31}, {"weekday": 9}, {"unit": "year", "offset": -(10**30)}],
+)
+def test_parts_that_name_no_time_give_none(parts):
+    assert period_of(DateParts(**parts), at("2025-04-09"), False) is None

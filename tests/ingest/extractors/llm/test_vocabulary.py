@@ -75,7 +75,8 @@ def test_a_new_synonym_is_a_decision_that_stays_undone(graph, llm):
 
 def test_a_corrected_cardinality_recomputes_the_facts(graph, llm):
     llm.script = reader(
-        *(claim(port, "Edda", "moors at", port, kind="single") for port in ("Skerry", "Wick"))
+        *(claim(port, "Edda", "moors at", port, kind="single") for port in ("Skerry", "Wick")),
+        choose=lambda question, _: "ends" in question,
     )
     tell(graph, "I moor at Skerry", "I moor at Wick")
     assert len(current(graph)) == 1

@@ -1,0 +1,42 @@
+"""Answers as a real model once did.
+
+A line of the file holds a `story`, the model's `readings` of its episodes, and the `choices` that it made.
+They are matched by the episodes' and options' texts, so they outlive a change to the instructions.
+"""
+
+import json
+
+from support.scripted_llm import error
+
+
+def read_kept(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def texts_of(episode_lines):
+    return [line.get("text", line.get("record")) for line in episode_lines]
+
+
+def subject_of(question_line):
+    return next(text for name, text in question_line.items() if name not in ("question", "options"))
+
+
+def replayer(kept):
+    """A script for `ScriptedLlm`. An option that the model never chose is not chosen."""
+
+    def script(request):
+        if request.questions:
+            return {
+                str(line["question"]): [
+                    int(n)
+                    for n, text in line["options"].items()
+                    if [subject_of(line), text] in kept["choices"]
+                ]
+                for line in request.questions
+            }
+        if not request.episodes:  # a summary
+            return {"sentences": []}
+        same = [each["reply"] for each in kept["readings"] if each["episodes"] == texts_of(request.episodes)]
+        return same[-1] if same else error(400, "no reply was kept for these episodes")
+
+    return script
