@@ -1,15 +1,15 @@
 """Settings, from arguments or from `HITHERTO_*` variables."""
 
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from hitherto.errors import ConfigurationError
 from hitherto.models.llm import LanguageSettings, is_http
-from hitherto.models.settings import ModelSettings
+from hitherto.models.settings import ModelSettings, multilingual_embedder
 from hitherto.retrieval.recipes import RecipeName
 from hitherto.retrieval.settings import RetrievalSettings
 from hitherto.schemas.validation import Id, describe
@@ -48,6 +48,12 @@ class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings)
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Of a server's log.")
     stuck_seconds: float = Field(900, gt=0, description="A queue that stands still this long is stuck.")
     drain_seconds: int = Field(30, ge=0, description="How long a stopping server waits for its requests.")
+
+    @model_validator(mode="after")
+    def _embedder_for_languages(self) -> Self:
+        if self.other_languages and "embedder" not in self.model_fields_set:
+            self.embedder = multilingual_embedder()
+        return self
 
     @field_validator("log_level", mode="before")
     @classmethod
@@ -111,6 +117,7 @@ class SettingArguments(TypedDict, total=False):
     llm_timeout: float | None
     llm_retries: int | None
     llm_options: dict[str, Any] | None
+    languages: str | None
     index_cache_bytes: int | None
     recipe: RecipeName | None
     half_life_days: dict[str, float] | None

@@ -1,5 +1,7 @@
 """Which embedder and reranker to use. Making one does no I/O."""
 
+from importlib.util import find_spec
+
 from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
 from hitherto.errors import ConfigurationError
@@ -15,6 +17,7 @@ from hitherto.models.torch.embedder import TorchEmbedder
 from hitherto.models.torch.reranker import TorchReranker
 
 _LLM = "llm"
+_MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class ModelSettings(BaseModel):
@@ -43,6 +46,12 @@ class ModelSettings(BaseModel):
         elif text != _LLM:
             parse(text, "reranker")
         return text
+
+
+def multilingual_embedder() -> str:
+    """The default where other languages are set. The torch extra, if installed, can also use a GPU."""
+    backend = "torch" if find_spec("torch") and find_spec("transformers") else "onnx"
+    return f"{backend}:{_MULTILINGUAL_MODEL}"
 
 
 def make_embedder(settings: ModelSettings) -> Embedder:

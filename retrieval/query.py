@@ -26,13 +26,18 @@ _NO_FILTERS = Filters()
 
 class Query:
     def __init__(
-        self, request: Request, recipe: Recipe, now: datetime, embedder_for: Callable[[str], Embedder]
+        self,
+        request: Request,
+        recipe: Recipe,
+        now: datetime,
+        embedder_for: Callable[[str], Embedder],
+        languages: tuple[str, ...],
     ) -> None:
         self.request = request
         self.recipe = recipe
         self.filters = request.filters or _NO_FILTERS
         self.text = request.query.strip()[:_MAX_QUERY_LENGTH]
-        self.terms = query_terms(request.query)
+        self.terms = query_terms(request.query, languages)
         self.as_of = request.as_of or request.known_at or now
         self.time = to_micros(self.as_of)
         self.known_at = to_micros(request.known_at) if request.known_at else None

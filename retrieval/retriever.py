@@ -53,7 +53,8 @@ class Retriever:
         self._embedder_for = embedder_for
         self._reranker = reranker
         self._recipe = options.recipe
-        self._cache = IndexCache(store, options.index_cache_bytes)
+        self._languages = options.other_languages
+        self._cache = IndexCache(store, options.index_cache_bytes, self._languages)
         self._candidate_finder = CandidateFinder(options.half_life_days, self._with_usual)
         self._scopes: dict[str, Scope] = {
             "facts": FactScope(options.half_life_days),
@@ -122,7 +123,7 @@ class Retriever:
         With `open_at`, only claims that had been said by then, and whose fact had not ended.
         """
         request = Request.model_construct(query=text)
-        query = Query(request, RECIPES["fast"], datetime.now(UTC), self._embedder_for)
+        query = Query(request, RECIPES["fast"], datetime.now(UTC), self._embedder_for, self._languages)
         with self._open([graph_id], query) as search:
             match = search.match(ClaimIndex if scope == "claim" else EntityIndex, search.views[0])
             if query.degraded:  # what is stored must not depend on an outage
@@ -153,7 +154,7 @@ class Retriever:
             raise InvalidInput("origins: only a recipe with the method graph uses them")
         if request.centre and "distance" not in recipe.rerankers:
             raise InvalidInput("centre: only a recipe with the reranker distance uses it")
-        query = Query(request, recipe, now, self._embedder_for)
+        query = Query(request, recipe, now, self._embedder_for, self._languages)
         if query.filters.relations:
             relations = self._with_usual(query.filters.relations)
             query.filters = query.filters.model_copy(update={"relations": relations})

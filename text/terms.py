@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
+
+from hitherto.text.lexicon import sections
 
 # Scripts that put no spaces between words, and Hangul, which joins particles to them.
 _UNSPACED = (
@@ -39,6 +42,18 @@ def stop_words() -> frozenset[str]:
 
 
 @cache
+def _stop_words_of(languages: tuple[str, ...]) -> frozenset[str]:
+    lists = sections("stop_words_by_language") if languages else {}
+    return stop_words() | {_fold(word) for language in languages for word in lists.get(language, ())}
+
+
+def _stemmers(languages: tuple[str, ...]) -> Iterator[Stemmer.Stemmer]:
+    for language in languages:
+        with suppress(KeyError):  # Snowball has none for Chinese, for one
+            yield Stemmer.Stemmer(language, 0)
+
+
+@cache
 def _regular() -> dict[str, str]:
     lines = map(str.split, _data("irregular_forms.txt").splitlines())
     return {form: base for base, *forms in lines for form in forms}
@@ -63,14 +78,29 @@ def _fold(text: str) -> str:
 
 
 class Terms(dict[str, bytes]):
-    """Finds the terms of texts, and caches each token's. Use one for a single job in a single thread."""
+    """Finds the terms of texts, and caches each token's. Use one for a single job in a single thread.
 
-    def __init__(self) -> None:
+    A message is too short to tell its language by, so a word gives its stem in English and in each of
+    `languages`, and two words match if any of those agree.
+    """
+
+    def __init__(self, languages: tuple[str, ...] = ()) -> None:
         self._stemmer = Stemmer.Stemmer("english", 0)
+        self._others = list(_stemmers(languages))
 
     def __missing__(self, token: str) -> bytes:
-        self[token] = terms = array("q", self.of_words(words(token))).tobytes()
+        english = self.of_words(words(token))
+        others = [term for term in self.in_other_languages(token) if term not in english]
+        self[token] = terms = array("q", english + others).tobytes()
         return terms
+
+    def in_other_languages(self, text: str, skip: frozenset[str] = frozenset()) -> list[int]:
+        """These stemmers go by accents, so those are dropped only afterwards."""
+        if not self._others:
+            return []
+        found = (word for _, word in _word_pattern().findall(unicodedata.normalize("NFKC", text).lower()))
+        kept = [word[:_MAX_WORD_LENGTH] for word in found if word and _fold(word) not in skip]
+        return list(dict.fromkeys(hash(_fold(s.stemWord(word))) for word in kept for s in self._others))
 
     def of_words(self, found: Iterable[str]) -> list[int]:
         regular = _regular()
@@ -80,9 +110,11 @@ class Terms(dict[str, bytes]):
         return np.frombuffer(b"".join(map(self.__getitem__, text.split())), np.int64)
 
 
-def query_terms(text: str) -> list[int]:
+def query_terms(text: str, languages: tuple[str, ...] = ()) -> list[int]:
     """The distinct terms that carry meaning. A stop word counts in capitals ("IT"), or if all are."""
     found = words(text)
     capitals = set() if text.isupper() else {word.lower() for word in re.findall(r"\b[A-Z]{2,5}\b", text)}
-    meaningful = [word for word in found if word not in stop_words() or word in capitals]
-    return list(dict.fromkeys(Terms().of_words(dict.fromkeys(meaningful or found))))[:_MAX_TERMS]
+    skip, terms = _stop_words_of(languages), Terms(languages)
+    meaningful = [word for word in found if word not in skip or word in capitals]
+    english = terms.of_words(dict.fromkeys(meaningful or found))
+    return list(dict.fromkeys(english + terms.in_other_languages(text, skip)))[:_MAX_TERMS]

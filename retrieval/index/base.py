@@ -54,6 +54,7 @@ class Index(ABC):
 
     def __init__(self) -> None:
         self.seen: GraphInfo | None = None
+        self.languages: tuple[str, ...] = ()  # beside English
         self.postings = Postings()
         self.table = Table(
             id=TEXT,
@@ -160,7 +161,7 @@ class Index(ABC):
 
     def _add(self, reader: Reader, ids: Collection[str] | None) -> Sequence[str]:
         read = self._read(reader, ids)
-        first, count, terms = len(self), len(read["id"]), Terms()
+        first, count, terms = len(self), len(read["id"]), Terms(self.languages)
         if not count:
             return ()
         own = self._columns(reader, read, ids is None)

@@ -33,7 +33,8 @@ class _CachedGraph:
 class IndexView:
     """One graph at one revision. An index is loaded, or brought up to date, when first asked for."""
 
-    def __init__(self, reader: Reader, entry: _CachedGraph) -> None:
+    def __init__(self, reader: Reader, entry: _CachedGraph, languages: tuple[str, ...]) -> None:
+        self._languages = languages
         self.reader = reader
         self.graph = reader.graph
         self.changed = False
@@ -52,6 +53,7 @@ class IndexView:
             touched = None if index is None or index.mostly_dead else self._since(index.seen)
             if index is None or touched is None:
                 index = kind()
+                index.languages = self._languages
             with metrics.timed("index"):
                 index.update(self.reader, touched)
             self._entry.indexes[kind] = index
@@ -83,7 +85,8 @@ class IndexView:
 class IndexCache:
     """The graph used last is always kept, even if it alone is over the budget."""
 
-    def __init__(self, store: Store, budget: int) -> None:
+    def __init__(self, store: Store, budget: int, languages: tuple[str, ...] = ()) -> None:
+        self._languages = languages
         self.nbytes = 0
         self._store = store
         self._budget = budget
@@ -106,7 +109,7 @@ class IndexCache:
             # The lock comes first, so that no index is ahead of the snapshot that its hits are read from.
             with entry.lock, self._store.read(graph) as reader:
                 entry.embedder = reader.graph.embedder
-                view = IndexView(reader, entry)
+                view = IndexView(reader, entry, self._languages)
                 try:
                     yield view
                 finally:
