@@ -23,7 +23,7 @@ from tokenizers import Tokenizer
 from hitherto import Memory
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.scripted_llm import ScriptedLlm, claim, reader
+from support.scripted_llm import Request, ScriptedLlm, claim, reader
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEMPLATE_TOKENS = 7  # that its chat template puts round a message, at most
@@ -72,23 +72,33 @@ def to_claim(sentence: str, turn: dict) -> dict:
 
 def measure(episodes: list[dict], claims: list[dict], step: int, tokenizer: Tokenizer) -> dict[str, float]:
     count = cache(lambda text: len(tokenizer.encode(text).ids) + TEMPLATE_TOKENS)
+    read, sent, summaries = reader(*claims), [], []
+
+    def answer(request: Request) -> dict:
+        # Summaries are reworded in the background, as often as timing allows, so they are counted apart.
+        is_summary = "sentences" in request.schema["properties"]
+        reply = {"sentences": []} if is_summary else read(request)
+        (summaries if is_summary else sent).append((request, json.dumps(reply, separators=(",", ":"))))
+        return reply
+
     with (
-        ScriptedLlm(reader(*claims), count_tokens=count) as llm,
+        ScriptedLlm(answer, count_tokens=count) as llm,
         tempfile.TemporaryDirectory() as folder,
         Memory(folder, llm_url=llm.url, llm_model="scripted") as memory,
     ):
         graph, most = memory.graph("cost"), 0
         for start in range(0, len(episodes), step):
-            before = len(llm.requests)
+            before = len(sent)
             graph.add_episodes(episodes[start : start + step])
-            most = max(most, len(llm.requests) - before)
+            most = max(most, len(sent) - before)
         status = graph.status()
     totals = {
-        "calls": len(llm.requests),
-        "prompt tokens": status.usage["prompt_tokens"],
-        "of them fixed instructions": sum(count(request.instructions) for request in llm.requests),
-        "schema tokens": sum(count(json.dumps(r.schema, separators=(",", ":"))) for r in llm.requests),
-        "completion tokens": status.usage["completion_tokens"],
+        "calls": len(sent),
+        "prompt tokens": sum(llm.prompt_tokens(request) for request, _ in sent),
+        "of them fixed instructions": sum(count(request.instructions) for request, _ in sent),
+        "schema tokens": sum(count(json.dumps(r.schema, separators=(",", ":"))) for r, _ in sent),
+        "completion tokens": sum(count(reply) for _, reply in sent),
+        "further calls for summaries": len(summaries),
         "facts": status.facts,
     }
     return {name: total / len(episodes) for name, total in totals.items()} | {"most": most}
@@ -105,7 +115,7 @@ def main() -> None:
     print(f"{len(episodes)} messages, {len(claims)} scripted claims\n")
     print("| A message | In bulk | One at a time |\n|---|---|---|")
     for name in list(bulk)[:-1]:
-        digits = 2 if name in ("calls", "facts") else 0
+        digits = 2 if "calls" in name or name == "facts" else 0
         print(f"| {name} | {bulk[name]:.{digits}f} | {single[name]:.{digits}f} |")
     print(f"\nMost calls for one message: {single['most']}")
     over = bulk["calls"] > BULK_CALLS or bulk["prompt tokens"] > BULK_PROMPT_TOKENS

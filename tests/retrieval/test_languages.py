@@ -90,8 +90,4 @@ def test_a_german_question_finds_the_new_employer_with_an_llm(tmp_path, multilin
     ):
         graph = memory.graph("jonas")
         assert run_story(graph, Story.model_validate(EMPLOYER["story"])) == []
-        graph.add_facts(
-            {"subject": "Jonas", "relation": f"says {n}", "object": text, "text": f"Jonas: {text}"}
-            for n, text in enumerate(CHATTER)
-        )
-        assert graph.search(QUESTION).hits[0].object == "Airbus"
+        assert [hit.object for hit in graph.search(QUESTION).hits] == ["Airbus"]
