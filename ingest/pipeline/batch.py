@@ -103,10 +103,11 @@ class Batch:
         version, episodes = version_for(extractor, self._view), list(map(own_words, episodes))
         payloads = {episode.id: self._payloads(episode) for episode in episodes}
         said = [e for e in episodes if e.content and e.metadata.get(EXTRACT) is not False]
-        claims = [claim for episode in said for claim in self._mapped(episode, payloads[episode.id])]
+        mapped = [claim for episode in said for claim in self._mapped(episode, payloads[episode.id])]
         said = [rest for episode in said if (rest := unmapped_part(episode, payloads[episode.id]))]
         result = run_extractor(extractor, said, self._view) if said else ExtractionResult()
-        claims += [*result.claims, *self._stages.extract_instructions(said, self._view)]
+        # The extractor's claims come first, because its verdicts name them by position.
+        claims = [*result.claims, *mapped, *self._stages.extract_instructions(said, self._view)]
         for episode in episodes:
             self._view.show(episode.id, f"{episode.voice} {episode.content}")
         self._add(episodes, claims, {id: version_of(own, version) for id, own in payloads.items()})
