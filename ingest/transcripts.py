@@ -11,7 +11,7 @@ from hitherto.graph.records import Episode
 from hitherto.graph.stores.base import Between, Reader
 
 TURNS = "_turns"  # in a transcript's metadata: how many it has
-TRANSCRIPT = "transcript"  # in a turn's metadata: the id of the whole
+TRANSCRIPT = "transcript"  # in a turn's metadata: the id of the whole. False keeps a text whole
 
 _MAX_STEM_LENGTH = 116  # leaves room for the rest of an id
 

@@ -4,14 +4,13 @@ from datetime import datetime, timedelta
 
 from hitherto.errors import ConfigurationError
 from hitherto.files.bundles import MAX_EXPANDED_BYTES, ZIP_START, Allowance, Bundle, open_archive
-from hitherto.files.chats.exports import find_exports
-from hitherto.files.chats.mail import Mail, looks_like_mail, name_threads, read_mail
+from hitherto.files.chats.exports import Export, find_exports
+from hitherto.files.chats.mail import Mail, name_threads, read_mail
 from hitherto.files.documents import kind_of
 from hitherto.files.episodes import FileEpisode, id_taken, name_chats, to_entries
 from hitherto.files.formats import (
-    MAIL_SUFFIXES,
     SUFFIXES,
-    is_told_by_content,
+    is_mail,
     read_document,
     read_text,
     suffix_of,
@@ -39,9 +38,7 @@ class FileBatch:
     def add_bundle(self, bundle: Bundle) -> None:
         unread, sound = dict.fromkeys(bundle.paths), False
         for export in find_exports(bundle):
-            if export.read:
-                source = InputFile(bundle.where(export.root), self._options)
-                self._add(export.read(source), source)
+            self.add_export(bundle, export)
             for path in [path for path in unread if path.startswith(export.root)]:
                 del unread[path]
                 if path not in export.chats:
@@ -61,6 +58,12 @@ class FileBatch:
             causes = "; ".join(self._notes[before:][:3])
             cause = f"that can be read: {causes}" if causes else f"that ends in {', '.join(SUFFIXES)}"
             raise InputFile(bundle.name, self._options).refusal(f"holds no file {cause}")
+
+    def add_export(self, bundle: Bundle, export: Export) -> None:
+        """Read an export whose files make sense only together."""
+        if export.read:
+            source = InputFile(bundle.where(export.root), self._options)
+            self._add(export.read(source), source)
 
     def finish(self, now: datetime) -> tuple[list[FileEpisode], list[str]]:
         entries = list(self._entries.values())
@@ -88,7 +91,7 @@ class FileBatch:
             return read_text(data, source)
         if kind := kind_of(data, source):
             return read_document(data, kind, source, allowance)
-        if suffix_of(source.name) in MAIL_SUFFIXES or (is_told_by_content(source) and looks_like_mail(data)):
+        if is_mail(data, source):
             self._mails += (mails := read_mail(data, source))
             return [mail.row for mail in mails]
         return read_text(data, source)

@@ -58,9 +58,12 @@ def is_shown(name: str) -> bool:
 def open_archive(data: bytes, source: InputFile, allowance: Allowance) -> Bundle:
     """Nothing is unpacked to disk, so a member's path is only its name."""
     members = list_members(archive := open_zip(data, source), source)
+    counted: set[zipfile.ZipInfo] = set()
 
     def read(member: zipfile.ZipInfo) -> bytes:
-        allowance.spend(member.file_size, source)
+        if member not in counted:  # an export's file is read once to recognise it, and then again
+            counted.add(member)
+            allowance.spend(member.file_size, source)
         return read_member(archive, member, source)
 
     paths = {

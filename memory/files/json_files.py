@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
+from hitherto.errors import InvalidInput
 from hitherto.files.chats import chatgpt, claude, discord, messenger, slack, telegram
 from hitherto.files.fields import fold, is_episode, match_keys, record_row, to_row
 from hitherto.files.json_values import JsonValues
@@ -26,6 +27,14 @@ _EXPORTS = (
 
 def looks_like_json(text: str) -> bool:
     return bool(re.match(r"""\s*(?:\[\s*)?\{\s*["'}]|\s*\[\s*\]\s*$""", text[:10_000]))
+
+
+def is_chat_export(text: str, source: InputFile) -> bool:
+    try:
+        _, first = next(iter(JsonValues(text, source)), (0, None))
+    except InvalidInput:
+        return False
+    return isinstance(first, dict) and (slack.is_message(first) or any(fits(first) for fits, _ in _EXPORTS))
 
 
 def read_json(text: str, source: InputFile) -> list[Row]:

@@ -21,6 +21,8 @@ commands = typer.Typer()
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="Such as cp1251. Default: UTF-8, UTF-16 or Windows-1252.")
 ]
+DayOrder = Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2025.")]
+Zone = Annotated[str, typer.Option(metavar="ZONE", help="Of times that name none.")]
 Waits = Annotated[bool, typer.Option(help="Return once the episodes are read, and not only stored.")]
 _MAX_NOTES = 20
 
@@ -33,8 +35,8 @@ def ingest(
     graph: GraphName = DEFAULT_GRAPH,
     format: Annotated[Format | None, typer.Option(help="Default: by its name, or else its content.")] = None,
     encoding: Encoding = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2025.")] = None,
-    timezone: Annotated[str, typer.Option(metavar="ZONE", help="Of times that name none.")] = "UTC",
+    date_order: DayOrder = None,
+    timezone: Zone = "UTC",
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=NAME", help="The column or key that holds a field; FIELD= for none."),

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from hitherto import InvalidInput
-from hitherto.serve.cli.ingest import Encoding, Waits, print_notes, wait_with_bar
+from hitherto.files.reading import parse_zone
+from hitherto.serve.cli.ingest import DayOrder, Encoding, Waits, Zone, print_notes, wait_with_bar
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AsOf, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, day, print_json, printable
 from hitherto.serve.cli.target import Url, open_memory
@@ -38,6 +39,8 @@ def sync(
     ] = True,
     commits: Annotated[int, typer.Option(min=0, help="How many of the newest commits to read.")] = 1000,
     encoding: Encoding = None,
+    date_order: DayOrder = None,
+    timezone: Zone = "UTC",
     wait: Waits = True,
     data: Data = None,
     url: Url = None,
@@ -49,7 +52,17 @@ def sync(
     if "/" in name or not name.isprintable() or len(name) > 255:
         raise InvalidInput("--name: must be short, printable and without a slash")
     repository = Repository.around(folder) if git else None
-    source = Folder(folder, name, include or DOCUMENTS, exclude or (), encoding, repository, commits)
+    source = Folder(
+        folder,
+        name,
+        include or DOCUMENTS,
+        exclude or (),
+        encoding,
+        repository,
+        commits,
+        parse_zone(timezone),
+        date_order,
+    )
     with open_memory(data, url) as memory:
         target = memory.graph(graph)
         report = sync_folder(target, source)
@@ -61,7 +74,8 @@ def sync(
     else:
         documents = f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed"
         changelog = f" {counted(report.commits, 'new commit')}." if repository else ""
-        print(f"Documents: {documents}, {report.unchanged:,} unchanged.{changelog}")
+        chats = f" {counted(report.messages, 'new message')}." if report.messages else ""
+        print(f"Documents: {documents}, {report.unchanged:,} unchanged.{changelog}{chats}")
     if report.unread:
         raise typer.Exit(1)
 

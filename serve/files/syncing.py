@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -10,23 +10,18 @@ from pathlib import Path
 from hitherto import ConfigurationError, Graph, InvalidInput, NotFound
 from hitherto.files.bundles import Allowance
 from hitherto.files.documents import DOCUMENT_SUFFIXES
-from hitherto.files.formats import suffix_of, to_document
+from hitherto.files.formats import CAPTION_SUFFIXES, MAIL_SUFFIXES, suffix_of, to_document
 from hitherto.files.reading import InputFile, Options, Unreadable
 from hitherto.schemas.documents import NewDocument, digest_of
 from hitherto.serve.files.folders import read_bytes, walk
 from hitherto.serve.files.git import Repository
 from hitherto.serve.files.storing import batches, when_there_is_room
+from hitherto.serve.files.synced_chats import SyncedChats
 from hitherto.text.clean import clean
+from hitherto.text.dates.written import DateOrder
 
-DOCUMENTS = (
-    "*.md",
-    "*.markdown",
-    "*.mdx",
-    "*.txt",
-    "*.rst",
-    "*.adoc",
-    *(f"*{each}" for each in DOCUMENT_SUFFIXES),
-)
+_PROSE = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
+DOCUMENTS = tuple(f"*{each}" for each in (*_PROSE, *DOCUMENT_SUFFIXES, *MAIL_SUFFIXES, *CAPTION_SUFFIXES))
 _SHORT_ID = 12
 _MAX_MESSAGE_LENGTH = 20_000
 
@@ -40,6 +35,12 @@ class Folder:
     encoding: str | None
     repository: Repository | None
     commits: int
+    zone: tzinfo = UTC  # this and the order are for conversations
+    date_order: DateOrder | None = None
+
+    @property
+    def options(self) -> Options:
+        return Options(encoding=self.encoding, date_order=self.date_order, zone=self.zone)
 
 
 @dataclass
@@ -49,19 +50,19 @@ class SyncReport:
     removed: int = 0
     unchanged: int = 0
     commits: int = 0
+    messages: int = 0  # that conversations have gained
     unread: list[str] = field(default_factory=list)  # why each file that could not be read was left as it was
     skipped: list[str] = field(default_factory=list)  # the paths of files of other kinds
-    notes: list[str] = field(
-        default_factory=list
-    )  # on scans and the like, and on what was left out of a file
+    notes: list[str] = field(default_factory=list)  # on scans, and on what was left out of a file
 
 
 def sync_folder(graph: Graph, folder: Folder) -> SyncReport:
     report, before = SyncReport(), _digests(graph)
     paths = {clean(f"{folder.name}/{path}"): path for path in _paths(folder, report)}
     gone = [name for name in before if name.startswith(f"{folder.name}/") and name not in paths]
+    chats = SyncedChats(graph, folder.path, folder.options)
     # Removals come last, so that the facts of a renamed file stay true throughout.
-    changes = (_changed(folder, paths, before, report), _commits(folder, before), map(_ended, gone))
+    changes = (_changed(folder, paths, before, report, chats), _commits(folder, before), map(_ended, gone))
     sent = 0
     for batch in batches((new for each in changes for new in each), lambda document: len(document.content)):
         when_there_is_room(graph, partial(graph.put_documents, batch, wait=False))
@@ -94,31 +95,34 @@ def _matches(path: str, patterns: Sequence[str]) -> bool:
 
 
 def _changed(
-    folder: Folder, paths: dict[str, str], before: dict[str, str], report: SyncReport
+    folder: Folder, paths: dict[str, str], before: dict[str, str], report: SyncReport, chats: SyncedChats
 ) -> Iterator[NewDocument]:
-    for name, path in paths.items():
-        file = folder.path / path
-        source = InputFile(str(file), Options(encoding=folder.encoding))
+    exported = chats.add_exports(paths.values())
+    for name, path in ((name, path) for name, path in paths.items() if path not in exported):
+        source = InputFile(str(folder.path / path), folder.options)
         try:
-            document = to_document(name, read_bytes(file, str(file)), source, Allowance())
+            data = read_bytes(folder.path / path, source.name)
+            document = to_document(name, data, source, Allowance())
         except (InvalidInput, ConfigurationError) as error:
             # A scan that was never read would otherwise fail every run.
-            if (
-                isinstance(error, Unreadable | ConfigurationError)
-                and name not in before
-                and _is_converted(path)
-            ):
+            hopeless = (
+                isinstance(error, Unreadable | ConfigurationError) and suffix_of(path) in DOCUMENT_SUFFIXES
+            )
+            if hopeless and name not in before:
                 report.notes.append(f"skipped {error}")
             else:
                 report.unread.append(str(error))
             continue
-        if digest_of(name, document.content) != before.get(name, digest_of(name, "")):
+        if document is None:
+            chats.add_file(path, data)
+        elif digest_of(name, document.content) != before.get(name, digest_of(name, "")):
             report.notes += source.report()
             yield document.model_copy(update={"at": _changed_at(folder, path)})
-
-
-def _is_converted(path: str) -> bool:
-    return suffix_of(path) in DOCUMENT_SUFFIXES
+    report.messages = chats.store()
+    report.unread += chats.unread
+    report.notes += chats.notes
+    # An earlier release kept these as documents.
+    yield from (_ended(name) for name, path in paths.items() if path in chats.read and name in before)
 
 
 def _changed_at(folder: Folder, path: str) -> datetime:

@@ -10,6 +10,7 @@ from hitherto.files.chats import discord, slack
 from hitherto.files.reading import InputFile, Row
 
 _CONVERSATIONS = re.compile(r"(|.*/)conversations(?:-\d+)?\.json")
+_CONVERSATION_KEY = re.compile(rb'"(?:mapping|chat_messages)"')
 _BESIDE_CONVERSATIONS = ("chat.html", "user.json", "users.json", "projects.json")
 _MESSENGER = re.compile(r"(|.*?/)(?:your_\w+_activity/)?messages/\w+/[^/]+/message_\d+\.json")
 
@@ -34,7 +35,7 @@ def find_exports(bundle: Bundle) -> Iterator[Export]:
         if any(f"{path.rpartition('/')[0]}/channel.json" in bundle.paths for path in channels):
             yield Export(root, channels, partial(discord.read_package, bundle, root))
     for root, files in _by_root(bundle, _CONVERSATIONS).items():  # ChatGPT's or Claude's
-        if beside(root, _BESIDE_CONVERSATIONS):
+        if beside(root, _BESIDE_CONVERSATIONS) and _CONVERSATION_KEY.search(bundle.paths[min(files)]()):
             yield Export(root, files)
     for root, files in _by_root(bundle, _MESSENGER).items():
         yield Export(root, files)

@@ -16,7 +16,11 @@ _MARK = "\u200e"  # iOS puts it before whatever the app wrote, and the person di
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 # A notice may hold a colon too, in a group's subject: 'Mia changed the subject to "Trip: York"'.
 _SENDER = re.compile(r'((?:[^:"“„«]|"[^":]*"|“[^”:]*”){1,80}):(?: |$)')
-_ATTACHED = re.compile(r"\A[^\n]{1,200}\.\w{2,5} \([^()\n]{3,30}\)$", re.MULTILINE)
+_ATTACHED = re.compile(  # a line above the caption
+    r"\A(?:\u200e?[A-Z]{3}-\d{8}-WA\d+\.\w+ \([^()\n]{3,30}\)"
+    r"|[^\n]{1,200}\.\w{2,5} \((?:file|Datei|archivo|arquivo|fichier|bestand|файл) \w+\))$",
+    re.MULTILINE,
+)
 _MEDIA = (
     "omitted|attached|ausgeschlossen|weggelassen|anhang|omitid|adjunto|ocult|anex|omis|omess|absent|joint"
 )

@@ -47,6 +47,10 @@ def _replace(graph: GraphAccess, data: bytes, options: FileOptions, wait: bool) 
         raise InvalidInput("name: is needed with `replace`")
     source = InputFile(options.name, options.for_reading())
     document = to_document(options.name, data, source, Allowance(MAX_EXPANDED_BYTES))
+    if document is None:
+        raise source.refusal(
+            "is a conversation or an archive, and has no versions: send it without `replace`"
+        )
     if not document.content.strip():
         raise source.refusal("holds no text")  # an upload that was cut off must not end the document
     document.speaker = options.speaker

@@ -18,15 +18,19 @@ from hitherto.schemas.requests import NewEpisode
 from hitherto.schemas.responses import Added
 from hitherto.services.access import GraphAccess
 
+MAX_TURNS = 20_000
+
 
 def store_episodes(graph: GraphAccess, given: Sequence[NewEpisode], wait: bool) -> Added:
     now = graph.components.now()
     episodes = [episode.to_record(now) for episode in given]
-    turns = {
-        episode.id: graph.redacted_episodes(found)
-        for new, episode in zip(given, episodes, strict=True)
-        if _may_be_transcript(new) and (found := _turns(episode, new.at is not None, now))
-    }
+    turns: dict[str, list[Episode]] = {}
+    room = MAX_TURNS
+    for episode, sent in zip(episodes, given, strict=True):
+        if _may_be_transcript(sent) and (found := _turns(episode, sent.at is not None, now)):
+            if (room := room - len(found)) < 0:
+                raise InvalidInput(f"content: the transcripts of one request may have {MAX_TURNS:,} turns")
+            turns[episode.id] = graph.redacted_episodes(found)
     if not turns:
         return graph.enqueue(episodes, wait)
     episodes, ids = graph.redacted_episodes(episodes), [episode.id for episode in episodes]
@@ -45,7 +49,7 @@ def store_episodes(graph: GraphAccess, given: Sequence[NewEpisode], wait: bool) 
 def _may_be_transcript(episode: NewEpisode) -> bool:
     """A message that is known to be someone's stays theirs, whatever they pasted into it."""
     unowned = episode.kind == "message" and not (episode.role or episode.speaker or episode.thread)
-    wanted = episode.metadata.get(EXTRACT) is not False
+    wanted = all(episode.metadata.get(key) is not False for key in (EXTRACT, TRANSCRIPT))
     return wanted and (episode.kind == "text" or unowned) and "\n" in episode.content.strip()
 
 

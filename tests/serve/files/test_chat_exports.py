@@ -51,12 +51,14 @@ def test_what_whatsapp_itself_wrote_is_left_out_and_counted(read):
         "Messages and calls are end-to-end encrypted.",
         'Mia changed the subject to "Trip: York"',
         "Mia: <Media omitted>",
+        "Mia: See a.example.com (the new one)",
         "Mia: IMG-1.jpg (file attached)\nMy new flat",
         "\u202a+44 7700 900123\u202c: This message was deleted",
         "\u202a+44 7700 900123\u202c: Nice, @\u2068Mia\u2069 <This message was edited>",
     ]
     episodes = read("WhatsApp Chat with Trip (2).txt", "".join(f"25/03/2025, 09:00 - {e}\n" for e in android))
     assert [(e.speaker, e.content) for e in episodes] == [
+        ("Mia", "See a.example.com (the new one)"),
         ("Mia", "My new flat"),
         ("+44 7700 900123", "Nice, Mia"),
     ]

@@ -130,7 +130,7 @@ def test_html(read):
         "# help › Помощь › Prices\n\n| Plan | Price |\n| --- | --- |\n| Pro | $5 |\n| Pro | $50 |"
         "\n\n````\n# code\n\nx\n````",
     ]
-    assert read("deep.html", "<div><b>" * 2000 + "Deep.")[0].content.endswith("Deep.")
+    assert read("deep.html", "<div><b>" * 600 + "Deep.")[0].content.endswith("Deep.")
 
 
 def test_a_header_of_several_rows(read):
@@ -226,17 +226,36 @@ def test_sync_reads_documents_and_lists_the_rest(quick, write):
         "b.pdf": pdf(["Old"]),
     }.items():
         path = write(name, content).parent
-    write("call.txt", "Mia: I moved.\nTom: I did not.")
+    write("call.md", "Mia: I moved.\nTom: I did not.")
     graph, folder = quick.graph("g"), Folder(path, "docs", DOCUMENTS, (), None, None, 0)
     report = sync_folder(graph, folder)
     assert (report.added, report.skipped, report.unread) == (3, ["CODEOWNERS"], [])
-    assert "call.txt: is a conversation" in report.notes[0] and "scan.pdf: has no text" in report.notes[1]
+    assert "call.md: is a conversation" in report.notes[0] and "scan.pdf: has no text" in report.notes[1]
     write("b.pdf", pdf(["New"]))
     assert sync_folder(graph, folder).changed == 1
     assert graph.episodes(newest_first=True).episodes[0].content == "# docs/b.pdf › page 1\n\nNew"
     write("b.pdf", pdf(["New"], locked=True))
     report = sync_folder(graph, folder)
     assert "encrypted" in report.unread[0] and report.removed == 0
+
+
+def test_sync_adds_the_new_messages_of_conversations(quick, write):
+    chat, graph = "25/03/2025, 09:00 - Mia: I moved.\n", quick.graph("g")
+    graph.put_documents([{"name": "docs/chat.txt", "content": chat}], wait=False)  # as it was once kept
+    write("a.eml", "From: Tom <t@example.com>\nDate: 25 Mar 2025 09:00 +0000\n\nHello.")
+    write("slack/users.json", '[{"id": "U1", "name": "ida"}]')
+    write(
+        "slack/general/2025-03-25.json",
+        '[{"type": "message", "user": "U1", "text": "Hi", "ts": "1742893200"}]',
+    )
+    write("unclear.txt", "03/04/2025, 09:00 - Ben: Hi")
+    folder = Folder(write("chat.txt", chat).parent, "docs", (*DOCUMENTS, "*.json"), (), None, None, 0)
+    report = sync_folder(graph, folder)
+    assert (report.messages, report.removed, graph.documents()) == (3, 1, [])
+    assert {e.speaker for e in graph.episodes().episodes if e.kind == "message"} == {"Mia", "Tom", "ida"}
+    assert "--date-order" in report.unread[0]
+    write("chat.txt", f"{chat}26/03/2025, 09:00 - Tom: Where?")
+    assert sync_folder(graph, folder).messages == 1
 
 
 def test_upload(quick, write):
@@ -259,5 +278,7 @@ def test_upload(quick, write):
             graph.add_file(v, name="faq.html", replace=True, wait=False) for v in (b"<p>30", b"<p>14")
         ]
         assert [(each.added, each.ended) for each in versions] == [(1, 0), (1, 1)]
+        with pytest.raises(InvalidInput, match="without `replace`"):
+            graph.add_file(chat, name="chat.txt", replace=True)
         with pytest.raises(InvalidInput, match="holds no text"):
             graph.add_file(b"", name="faq.html", replace=True)

@@ -1,6 +1,7 @@
 import pytest
 
-from hitherto import Conflict, Memory
+from hitherto import Conflict, InvalidInput, Memory
+from hitherto.services.sources import transcripts
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import true_at
 
@@ -126,6 +127,13 @@ def test_sent_with_dates_of_its_own(quick):
         assert tom.speaker == "Tom" and tom.at.isoformat().startswith(dated)
 
 
-def test_what_someone_pasted_into_their_message_stays_theirs(quick):
+def test_someones_own_message_and_what_is_declared_prose_stay_whole(quick):
     quick.add(TALK, speaker="Ida", wait=False)
-    assert quick.status().episodes == 1
+    quick.add_file(TALK.encode(), format="text", wait=False)
+    assert quick.status().episodes == 2
+
+
+def test_a_request_has_only_so_many_turns(quick, monkeypatch):
+    monkeypatch.setattr(transcripts, "MAX_TURNS", 5)
+    with pytest.raises(InvalidInput, match="may have 5 turns"):
+        quick.add_episodes([{"kind": "text", "content": TALK}] * 2)
