@@ -72,6 +72,28 @@ def test_word(passages, read):
     assert [e.speaker for e in read("meeting.docx", saved(meeting))] == ["Mia Chen", "Tom"]
 
 
+def test_words_footnotes_and_text_boxes(passages):
+    import docx
+    from docx.opc.packuri import PackURI
+    from docx.opc.part import Part
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsdecls
+
+    def said(text):
+        return f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    document, w = docx.Document(), nsdecls("w")
+    notes = f'<w:footnotes {w}><w:footnote w:id="2">{said("Or 7.")}</w:footnote></w:footnotes>'
+    part = Part(PackURI("/word/footnotes.xml"), "application/xml", notes.encode(), document.part.package)
+    document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.FOOTNOTES)
+    run = document.add_paragraph().add_run("It takes 14 days.")._r
+    run.append(parse_xml(f'<w:footnoteReference {w} w:id="2"/>'))
+    box = f"<w:txbxContent>{said('Ask Mia.')}</w:txbxContent>"
+    both = f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>"
+    run.append(parse_xml(f'<mc:AlternateContent {w} xmlns:mc="urn:mc">{both}</mc:AlternateContent>'))
+    assert passages("a.docx", saved(document)) == ["# a.docx\n\nIt takes 14 days. [Or 7.]\nAsk Mia."]
+
+
 def test_powerpoint(passages, read):
     import pptx
     from pptx.chart.data import CategoryChartData
