@@ -6,7 +6,7 @@ would soon fill asyncio's, which also resolves host names.
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial, wraps
@@ -34,6 +34,16 @@ class _Method(Protocol[P, _Result]):
 
 async def _on_thread(work: Callable[[], R]) -> R:
     return await asyncio.get_running_loop().run_in_executor(_POOL, copy_context().run, work)
+
+
+def _delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], R]:
+    """The method, called on `self._sync`. For one that does not block, and so is not awaited."""
+
+    @wraps(method, updated=())
+    def call(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return method(self._sync, *args, **kwargs)
+
+    return call
 
 
 def _awaitable(method: _Method[P, R]) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, R]]:
@@ -75,18 +85,6 @@ class AsyncGraph:
     def thread(self, id: str) -> AsyncThread:
         return AsyncThread(self._sync.thread(id))
 
-    def wrap(
-        self,
-        client: R,
-        *,
-        thread: str | None = None,
-        speaker: str | None = None,
-        context: Mapping[str, Any] | None = None,
-        timeout: float = 3,
-    ) -> R:
-        """As `Graph.wrap`."""
-        return self._sync.wrap(client, thread=thread, speaker=speaker, context=context, timeout=timeout)
-
     async def export(self) -> AsyncIterator[str]:
         """The whole graph, as lines of JSON."""
         lines = await _on_thread(self._sync.export)
@@ -94,6 +92,7 @@ class AsyncGraph:
             for line in some:
                 yield line
 
+    wrap = _delegated(Graph.wrap)
     add = _awaitable(Graph.add)
     add_messages = _awaitable(Graph.add_messages)
     add_episodes = _awaitable(Graph.add_episodes)

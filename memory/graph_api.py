@@ -8,7 +8,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Concatenate, Literal, Never, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, Never, ParamSpec, TypeVar, Unpack
 
 from pydantic import BaseModel
 
@@ -21,7 +21,7 @@ from hitherto.ingest.ontology import Ontology
 from hitherto.retrieval.requests import ScopeName
 from hitherto.retrieval.results import Context, Results
 from hitherto.schemas import requests, responses
-from hitherto.schemas.arguments import UNSET, FiltersArgument, RecipeArgument, When, parse_arguments
+from hitherto.schemas.arguments import UNSET, ContextArguments, QueryArguments, When, parse_arguments
 from hitherto.schemas.chat_messages import is_chat, read_messages
 from hitherto.schemas.documents import Document, NewDocument, NewDocuments, Revised
 from hitherto.schemas.files import AddedFile, FileOptions
@@ -242,57 +242,24 @@ class Graph(ABC):
         *,
         scope: ScopeName = "facts",
         limit: int = 10,
-        as_of: When = None,
-        known_at: When = None,
-        include_ended: bool = False,
-        recipe: RecipeArgument = None,
-        filters: FiltersArgument = None,
-        graphs: Sequence[str] = (),
-        speaker: str | None = None,
-        origins: Sequence[str] = (),
-        centre: str | None = None,
         explain: bool = False,
-        **unknown: Never,
+        **options: Unpack[QueryArguments],
     ) -> Results:
         """Rank facts (by default those true now), or the episodes, entities or summaries that `scope` names.
 
         docs/search.md explains the arguments.
         """
         request = parse_arguments(
-            requests.Search, query=query, scope=scope, limit=limit, as_of=as_of, known_at=known_at,
-            include_ended=include_ended, recipe=recipe, filters=filters, graphs=graphs, speaker=speaker,
-            origins=origins, centre=centre, explain=explain, **unknown,
-        )  # fmt: skip
+            requests.Search, query=query, scope=scope, limit=limit, explain=explain, **options
+        )
         return self._call(search.search, request)
 
-    def context(
-        self,
-        query: str,
-        *,
-        max_characters: int = 4000,
-        template: str | None = None,
-        exclude: Sequence[str] = (),
-        as_of: When = None,
-        known_at: When = None,
-        include_ended: bool = False,
-        recipe: RecipeArgument = None,
-        filters: FiltersArgument = None,
-        graphs: Sequence[str] = (),
-        speaker: str | None = None,
-        origins: Sequence[str] = (),
-        centre: str | None = None,
-        **unknown: Never,
-    ) -> Context:
+    def context(self, query: str, **options: Unpack[ContextArguments]) -> Context:
         """A block of dated facts and episodes for a prompt.
 
         docs/context.md explains the arguments.
         """
-        request = parse_arguments(
-            requests.ContextQuery, query=query, max_characters=max_characters, template=template,
-            exclude=exclude, as_of=as_of, known_at=known_at, include_ended=include_ended, recipe=recipe,
-            filters=filters, graphs=graphs, speaker=speaker, origins=origins, centre=centre, **unknown,
-        )  # fmt: skip
-        return self._call(search.context, request)
+        return self._call(search.context, parse_arguments(requests.ContextQuery, query=query, **options))
 
     def answer(self, question: str, *, as_of: When = None, speaker: str | None = None) -> responses.Answer:
         """The language model's answer, with the facts and episodes that it cites. It may abstain."""

@@ -1,12 +1,12 @@
 """`Thread`: one conversation in a graph, whether that graph is local or on a server."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Concatenate, Never, ParamSpec, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, Unpack
 
 from pydantic import BaseModel
 
 from hitherto.retrieval.results import Context
-from hitherto.schemas.arguments import UNSET, FiltersArgument, RecipeArgument, When, parse_arguments
+from hitherto.schemas.arguments import ContextArguments, parse_arguments
 from hitherto.schemas.requests import ContextOptions, EpisodePaging, Metadata, NewMessages
 from hitherto.schemas.responses import AddedMessages, EpisodePage, ThreadInfo, ThreadSummary
 from hitherto.schemas.validation import checked_name
@@ -62,34 +62,13 @@ class Thread:
         paging = parse_arguments(EpisodePaging, limit=limit, after=after, newest_first=newest_first)
         return self._call(threads.list_messages, self.id, paging)
 
-    def context(
-        self,
-        *,
-        query: str = "",
-        max_characters: int = 4000,
-        template: str | None = None,
-        exclude: Sequence[str] = UNSET,
-        as_of: When = None,
-        known_at: When = None,
-        include_ended: bool = False,
-        recipe: RecipeArgument = None,
-        filters: FiltersArgument = None,
-        graphs: Sequence[str] = (),
-        speaker: str | None = None,
-        origins: Sequence[str] = (),
-        centre: str | None = None,
-        **unknown: Never,
-    ) -> Context:
+    def context(self, *, query: str = "", **options: Unpack[ContextArguments]) -> Context:
         """The block for the thread's next turn: what the graph knows that bears on its last few messages.
 
         By default those messages are the `query`, and are also what `exclude` leaves out.
         """
-        options = parse_arguments(
-            ContextOptions, query=query, max_characters=max_characters, template=template, exclude=exclude,
-            as_of=as_of, known_at=known_at, include_ended=include_ended, recipe=recipe, filters=filters,
-            graphs=graphs, speaker=speaker, origins=origins, centre=centre, **unknown,
-        )  # fmt: skip
-        return self._call(threads.thread_context, self.id, options)
+        given = parse_arguments(ContextOptions, query=query, **options)
+        return self._call(threads.thread_context, self.id, given)
 
     def summary(self) -> ThreadSummary:
         """Topic by topic: the problem, what was tried and the outcome, or else the main things said."""

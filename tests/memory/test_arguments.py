@@ -1,6 +1,7 @@
 """The named arguments of the public methods must keep up with the request models and the settings."""
 
 import inspect
+from typing import get_args
 
 import pytest
 
@@ -24,9 +25,14 @@ from hitherto.settings import SettingArguments, Settings
 )
 def test_a_method_names_every_field_of_its_request_with_the_same_default(method, model):
     parameters = inspect.signature(method).parameters
-    assert model.model_fields.keys() <= parameters.keys()
+    shared = get_args(parameters["options"].annotation)[0].__annotations__ if "options" in parameters else {}
+    assert shared.keys() <= model.model_fields.keys() <= parameters.keys() | shared.keys()
     for name, field in model.model_fields.items():
-        if not field.is_required() and (default := parameters[name].default) is not UNSET:
+        if (
+            name not in shared
+            and not field.is_required()
+            and (default := parameters[name].default) is not UNSET
+        ):
             assert ([] if default == () else default) == field.get_default(call_default_factory=True), name
 
 
