@@ -12,8 +12,8 @@ image:
   rayVersion: 2.61.0
 
 # A Secret of your own, with admin-key (20 characters or more), auth_token and store-password, and if you need
-# them llm-key, embedder-key, previous-embedder-key, reranker-key and hf-token. Without one, the chart makes
-# random values and keeps them across upgrades. That needs a live cluster: name one for `helm template` or GitOps.
+# them chat-key, llm-key, embedder-key, previous-embedder-key, reranker-key and hf-token. Without one, the chart
+# makes random values and keeps them across upgrades. That needs a live cluster: name one for `helm template` or GitOps.
 existingSecret: ""
 
 # Settings by name, such as embedder or index_cache_bytes. Every pod gets them as HITHERTO_* variables.

@@ -298,6 +298,8 @@ spec:
                   valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                 - name: HITHERTO_ADMIN_KEY
                   valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                - name: HITHERTO_CHAT_KEY
+                  valueFrom: {secretKeyRef: {name: "hitherto", key: chat-key, optional: true}}
                 - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               ports:
@@ -394,6 +396,8 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - name: HITHERTO_CHAT_KEY
+                    valueFrom: {secretKeyRef: {name: "hitherto", key: chat-key, optional: true}}
                   - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 ports:

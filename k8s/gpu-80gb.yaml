@@ -316,6 +316,8 @@ spec:
                   valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                 - name: HITHERTO_ADMIN_KEY
                   valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                - name: HITHERTO_CHAT_KEY
+                  valueFrom: {secretKeyRef: {name: "hitherto", key: chat-key, optional: true}}
                 - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               ports:
@@ -412,6 +414,8 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - name: HITHERTO_CHAT_KEY
+                    valueFrom: {secretKeyRef: {name: "hitherto", key: chat-key, optional: true}}
                   - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 ports:
@@ -509,6 +513,8 @@ spec:
                     valueFrom: {secretKeyRef: {name: "hitherto", key: hf-token, optional: true}}
                   - name: HITHERTO_ADMIN_KEY
                     valueFrom: {secretKeyRef: {name: "hitherto", key: admin-key}}
+                  - name: HITHERTO_CHAT_KEY
+                    valueFrom: {secretKeyRef: {name: "hitherto", key: chat-key, optional: true}}
                   - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
                 ports:
                   - {name: metrics, containerPort: 8080}

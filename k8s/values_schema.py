@@ -6,7 +6,6 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, SecretStr
 
-from hitherto.schemas.validation import ID_PATTERN
 from hitherto.serve.ray.arguments import Arguments
 from hitherto.serve.ray.profiles import PROFILES
 from hitherto.settings import Settings
@@ -33,7 +32,8 @@ _RULES: dict[str, Schema] = {
     **dict.fromkeys(["cpu.maxReplicas", "memoryGiB", "reembed.workers", "deadlineSeconds"], _POSITIVE),
     # Anyone who may read a pod would see a password in the URL.
     "store.url": {"type": "string", "pattern": r"^(bolt(\+ssc|\+s)?://[^@\s]+)?$"},
-    "sync.graph": {"type": "string", "pattern": f"^$|{ID_PATTERN}"},
+    # The rule of `is_name`, as far as a schema can say it. The command checks the rest.
+    "sync.graph": {"type": "string", "maxLength": 128, "not": {"pattern": r"[/\x00-\x1f]|^\.\.?$|^ |[ *]$"}},
 }
 
 

@@ -20,6 +20,8 @@ spec:
         {{- if $serves }}
         - name: HITHERTO_ADMIN_KEY
           valueFrom: {secretKeyRef: {name: {{ include "hitherto.secretName" .root }}, key: admin-key}}
+        - name: HITHERTO_CHAT_KEY
+          valueFrom: {secretKeyRef: {name: {{ include "hitherto.secretName" .root }}, key: chat-key, optional: true}}
         {{- /* After the default of 5 seconds, a slow node's proxy would be restarted over and over. */}}
         - {name: RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S, value: "120"}
         {{- end }}

@@ -31,7 +31,8 @@ spec:
           restartPolicy: Never
           containers:
             - name: sync
-              command: {{ concat (list "hitherto" "sync" "/source" "--graph" $sync.graph "--no-wait") $sync.extraArgs | toJson }}
+              {{- /* Kubernetes expands $(NAME) in a command, and reads $$ as $. */}}
+              command: {{ concat (list "hitherto" "sync" "/source" "--graph" (replace "$" "$$" $sync.graph) "--no-wait") $sync.extraArgs | toJson }}
               {{- include "hitherto.container" . | nindent 14 }}
                 - {name: source, mountPath: /source, readOnly: true{{ with $sync.subPath }}, subPath: {{ quote . }}{{ end }}}
               resources:

@@ -61,13 +61,20 @@ def test_helm_has_no_complaint(tools, profile):
         ({"store": {"url": "bolt://memgraph.example"}}, "needs an existingSecret"),
         ({"store": {"user": ""}}, "lets anyone in"),
         ({"sync": {"enabled": True}}, "sync needs"),
-        ({"sync": EVERYTHING["sync"] | {"graph": "two words"}}, "graph"),
+        ({"sync": EVERYTHING["sync"] | {"graph": "team/docs"}}, "graph"),
+        ({"sync": EVERYTHING["sync"] | {"graph": "team-*"}}, "graph"),
     ],
 )
 def test_a_mistake_is_refused_by_name(tools, values, message):
     refusal = tools.helm("template", "hitherto", values=values, check=False)
     assert refusal.returncode
     assert message in refusal.stderr
+
+
+def test_the_synced_graph_can_have_any_name_and_kubernetes_expands_nothing_in_it(tools):
+    objects = tools.render(values={"sync": EVERYTHING["sync"] | {"graph": "auth0|jürgen $(HOME)"}})
+    (pod,) = pod_templates(one(objects, "CronJob"))
+    assert "auth0|jürgen $$(HOME)" in pod["spec"]["containers"][0]["command"]
 
 
 def test_long_release_names_stay_apart_and_within_kuberays_limit(tools):
@@ -111,10 +118,10 @@ def test_every_ray_cluster_has_a_token_and_asks_no_metadata_service(objects):
             assert {"startupProbe", "livenessProbe", "readinessProbe"} <= container.keys()
 
 
-def test_only_the_service_has_the_admin_key_and_only_its_head_a_kubernetes_token(objects):
+def test_only_the_service_has_the_admin_and_chat_keys_and_only_its_head_a_kubernetes_token(objects):
     pods = list(pod_templates(objects))
-    with_key = {pod["metadata"]["labels"][COMPONENT] for pod in pods if "HITHERTO_ADMIN_KEY" in str(pod)}
-    assert with_key == {"ray"}
+    for key in ("HITHERTO_ADMIN_KEY", "HITHERTO_CHAT_KEY"):
+        assert {pod["metadata"]["labels"][COMPONENT] for pod in pods if key in str(pod)} == {"ray"}
     head = one(objects, "RayService")["spec"]["rayClusterConfig"]["headGroupSpec"]["template"]
     assert [pod for pod in pods if pod["spec"]["automountServiceAccountToken"]] == [head]
 
