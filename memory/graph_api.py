@@ -275,7 +275,8 @@ class Graph(ABC):
         limit: int | None = None,
         after: str | None = None,
     ) -> list[responses.Fact]:
-        """Every fact, the ended ones too, oldest first; with `as_of`, only those true then."""
+        """Every fact, the ended ones too, oldest first; with `as_of`, only those true then.
+        With `limit` or `after`, a page of them, in order of id."""
         asked = parse_arguments(
             requests.FactListing, as_of=as_of, known_at=known_at, episode=episode, limit=limit, after=after
         )
@@ -286,7 +287,7 @@ class Graph(ABC):
         return self._call(queries.get_fact, id)
 
     def entities(self, *, limit: int | None = None, after: str | None = None) -> list[responses.Entity]:
-        """Every entity, in order of name."""
+        """Every entity, in order of name. With `limit` or `after`, a page of them, in order of id."""
         return self._call(
             queries.list_entities, parse_arguments(requests.ListPaging, limit=limit, after=after)
         )

@@ -96,9 +96,8 @@ class Reader(ABC):
         found = self.find(kind, order="id", limit=size + 1, id=Between(after))
         return [record for record in found if record.id != after][:size]
 
-    def every(self, kind: type[R]) -> Iterator[R]:
-        after = ""
-        while page := self.page(kind, after):
+    def every(self, kind: type[R], after: str = "", page_size: int = 1000) -> Iterator[R]:
+        while page := self.page(kind, after, page_size):
             yield from page
             after = page[-1].id
 

@@ -38,6 +38,10 @@ class Decisions:
         """Every entity that is merged with this one, itself included."""
         return self._entities.members(id)
 
+    def merged_entities(self) -> set[str]:
+        """Every entity that is merged with another."""
+        return self._entities.names()
+
     def relation(self, name: str) -> str:
         return self._relations.head(name)
 
@@ -107,6 +111,9 @@ class _Groups:
             members = self.members(decision.subject) | self.members(head)
             self._members[head] = members
             self._heads.update(dict.fromkeys(members, head))
+
+    def names(self) -> set[str]:
+        return set(self._heads)
 
     def head(self, name: str) -> str:
         return self._heads.get(name, name)

@@ -216,8 +216,12 @@ class Paging(Input):
 
 
 class ListPaging(Input):
-    limit: int | None = Field(None, ge=1, description="The most to return. Default: all.")
+    limit: int | None = Field(None, ge=1, le=1_000_000, description="The size of a page. Default: all.")
     after: Id | None = Field(None, description="The id of the last one on the page before.")
+
+    @property
+    def is_page(self) -> bool:
+        return bool(self.limit or self.after)
 
 
 class FactListing(Times, ListPaging):

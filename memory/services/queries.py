@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
-from typing import TypeVar
+from itertools import islice
 
 from hitherto.errors import InvalidInput, NotFound
 from hitherto.graph import summaries
@@ -19,30 +19,19 @@ from hitherto.graph.timeline.retract_links import is_retract_link
 from hitherto.ingest.queue import jobs as queue
 from hitherto.retrieval.results import source_of
 from hitherto.schemas import responses
-from hitherto.schemas.requests import FactListing, ListPaging
+from hitherto.schemas.requests import MAX_BATCH_SIZE, FactListing, ListPaging
 from hitherto.schemas.responses import Summary, SummarySentence
 from hitherto.services.access import GraphAccess
 from hitherto.services.operations import operation
 from hitherto.text.clean import clean
 
-_Listed = TypeVar("_Listed", Fact, responses.Entity)
-
 
 @operation("GET /facts", "reader")
 def list_facts(graph: GraphAccess, asked: FactListing) -> list[responses.Fact]:
-    as_of, known_at = asked.as_of, asked.known_at
     with graph.read() as reader:
-        claims = reader.find(Claim, episode=asked.episode) if asked.episode else []
-        if known_at:
-            facts = timeline(reader.every(Claim), read_decisions(reader, known_at), known_at)
-        else:
-            found = facts_around(reader, claims) if asked.episode else reader.every(Fact)
-            facts = sorted(found, key=lambda fact: (fact.valid_from, fact.recorded_at, fact.id))
-        if asked.episode:
-            own = {claim.id for claim in claims}
-            facts = [fact for fact in facts if own.intersection((*fact.claims, fact.ended_by))]
-        facts = _page([fact for fact in facts if as_of is None or fact.holds_at(as_of)], asked)
-        return show_facts(reader, facts, as_of or known_at or graph.components.now())
+        held = (fact for fact in _facts(reader, asked) if asked.as_of is None or fact.holds_at(asked.as_of))
+        facts = list(islice(held, asked.limit))
+        return show_facts(reader, facts, asked.as_of or asked.known_at or graph.components.now())
 
 
 @operation("GET /facts/{id}", "reader")
@@ -54,11 +43,10 @@ def get_fact(graph: GraphAccess, id: str) -> responses.Fact:
 @operation("GET /entities", "reader")
 def list_entities(graph: GraphAccess, paging: ListPaging) -> list[responses.Entity]:
     with graph.read() as reader:
-        entities, decisions = list(reader.every(Entity)), read_decisions(reader)
-        if paging.limit or paging.after:
-            wanted = {entity.id for entity in _page(show_entities(entities, decisions), paging)}
-            entities = [entity for entity in entities if decisions.entity(entity.id) in wanted]
-        return read_entities(reader, entities, graph.components.now())
+        if not paging.is_page:
+            return read_entities(reader, reader.every(Entity), graph.components.now())
+        entities = reader.find(Entity, "id", id=_entity_page(reader, paging))
+        return sorted(read_entities(reader, entities, graph.components.now()), key=lambda entity: entity.id)
 
 
 @operation("GET /entity", "reader")
@@ -68,11 +56,34 @@ def get_entity(graph: GraphAccess, entity: str) -> responses.Entity:
         return read_entities(reader, reader.find(Entity, id=parts), graph.components.now())[0]
 
 
-def _page(items: list[_Listed], paging: ListPaging) -> list[_Listed]:
-    ids = [item.id for item in items]
-    if paging.after and paging.after not in ids:
-        raise InvalidInput("after: is not in the list, or no longer is; start again from the first page")
-    return items[ids.index(paging.after) + 1 if paging.after else 0 :][: paging.limit]
+def _facts(reader: Reader, asked: FactListing) -> Iterable[Fact]:
+    """Oldest first. A page is in order of id, which the store can start reading anywhere."""
+    after, known_at = asked.after or "", asked.known_at
+    if asked.is_page and not (known_at or asked.episode):
+        size = MAX_BATCH_SIZE if asked.as_of else min(asked.limit or MAX_BATCH_SIZE, MAX_BATCH_SIZE)
+        return reader.every(Fact, after, size)
+    claims = reader.find(Claim, episode=asked.episode) if asked.episode else []
+    if known_at:
+        facts = timeline(reader.every(Claim), read_decisions(reader, known_at), known_at)
+    else:
+        found = facts_around(reader, claims) if asked.episode else reader.every(Fact)
+        facts = sorted(found, key=lambda fact: (fact.valid_from, fact.recorded_at, fact.id))
+    if asked.episode:
+        own = {claim.id for claim in claims}
+        facts = [fact for fact in facts if own.intersection((*fact.claims, fact.ended_by))]
+    return sorted((f for f in facts if f.id > after), key=lambda fact: fact.id) if asked.is_page else facts
+
+
+def _entity_page(reader: Reader, paging: ListPaging) -> set[str]:
+    """The ids of a page's entities, and of those merged into them. A merged one goes by its group's id."""
+    after, decisions = paging.after or "", read_decisions(reader)
+    merged = decisions.merged_entities()
+    enough = paging.limit and paging.limit + len(merged) + 1
+    rows = reader.rows(Entity, ["id"], "id", enough, id=Between(after)) + reader.rows(
+        Entity, ["id"], id=merged
+    )
+    shown = sorted(id for id in {decisions.entity(id) for (id,) in rows} if id > after)[: paging.limit]
+    return {part for id in shown for part in decisions.entity_parts(id)}
 
 
 def find_fact(reader: Reader, id: str) -> Fact:
