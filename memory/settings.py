@@ -40,6 +40,7 @@ class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings)
     chat_url: str = Field("", description="The chat proxy's OpenAI-compatible server. Default: `llm_url`.")
     chat_key: SecretStr | None = Field(None, description="Its key. Without `chat_url`, by default `llm_key`.")
     chat_memory_seconds: float = Field(3, gt=0, le=3600, description="How long the proxy waits for a block.")
+    chat_grace_seconds: float = Field(900, ge=0, description="How long the proxy goes on with no store.")
 
     max_body_bytes: int = Field(32 << 20, gt=0, description="The largest request.")
     max_backlog: int = Field(1_000_000, gt=0, description="The most episodes that may wait in one graph.")
@@ -101,6 +102,7 @@ class SettingArguments(TypedDict, total=False):
     chat_url: str | None
     chat_key: Secret
     chat_memory_seconds: float | None
+    chat_grace_seconds: float | None
     max_body_bytes: int | None
     max_backlog: int | None
     max_rate: float | None

@@ -30,9 +30,12 @@ def tolerated(step: Step) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        metrics.count("failures", f"chat_{step}")
-        cause = str(error) if isinstance(error, HithertoError) else type(error).__name__
-        log.warning("%s: %s", _CONSEQUENCES[step], cause)
+        report(step, str(error) if isinstance(error, HithertoError) else type(error).__name__)
+
+
+def report(step: Step, cause: str) -> None:
+    metrics.count("failures", f"chat_{step}")
+    log.warning("%s: %s", _CONSEQUENCES[step], cause)
 
 
 class RecentValues:

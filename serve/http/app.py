@@ -10,6 +10,7 @@ from fastapi import FastAPI
 
 from hitherto import Memory, metrics
 from hitherto.serve.http import docs, errors, mcp
+from hitherto.serve.http.key_cache import KeyCache
 from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.middleware.auth import AuthMiddleware
 from hitherto.serve.http.middleware.logging import LoggingMiddleware
@@ -43,9 +44,10 @@ def create_app(memory: Memory) -> FastAPI:
     app.state.memory = memory
     app.state.search_dispatcher = SearchDispatcher()
     app.state.upstream = Upstream(hosting.settings_of(memory))
+    app.state.keys = KeyCache(memory)
     app.state.metrics = Metrics(memory)
     app.add_middleware(ZepRoutes, app)
-    app.add_middleware(AuthMiddleware, memory)
+    app.add_middleware(AuthMiddleware, memory, app.state.keys)
     app.add_middleware(LoggingMiddleware, app.state.metrics)
     errors.install(app)
     for module in _ROUTES:
@@ -59,11 +61,14 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = _THREADS
     metrics.listeners.append(app.state.metrics)
     app.state.memory.start()
-    watching = asyncio.create_task(health.watch(app.state.memory))
+    tasks = [asyncio.create_task(health.watch(app.state.memory))]
+    if app.state.upstream.url:
+        tasks.append(asyncio.create_task(app.state.keys.keep_fresh()))
     try:
         yield
     finally:
-        watching.cancel()
+        for task in tasks:
+            task.cancel()
         await app.state.upstream.close()
         await asyncio.to_thread(app.state.memory.close)
         metrics.listeners.remove(app.state.metrics)

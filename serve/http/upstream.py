@@ -14,27 +14,28 @@ from hitherto.models.connecting import http_client
 from hitherto.settings import Settings
 
 _TIMEOUT = httpx.Timeout(600, connect=10)  # as long as OpenAI's SDKs wait
+_KEEP_ALIVE_SECONDS = 50  # with httpx's 5, each turn that a person types would wait for a TLS handshake
 # What a client needs in order to read the reply and to back off. Cookies and the operator's account stay out.
 _RELAYED = re.compile(rb"content-type|retry-after(-ms)?|x-should-retry|x-ratelimit-.*", re.IGNORECASE)
 
 
 class Upstream:
     def __init__(self, settings: Settings) -> None:
-        self._url = settings.chat_url or settings.llm_url
+        self.url = settings.chat_url or settings.llm_url
         # The extraction model's key goes only to the extraction model's server.
         key = settings.chat_key or (None if settings.chat_url else settings.llm_key)
         self._key = key.get_secret_value().strip() if key else ""
         self._client: httpx.AsyncClient | None = None
 
     def check(self) -> None:
-        if not self._url:
+        if not self.url:
             raise ConfigurationError("the server has no chat model: set HITHERTO_CHAT_URL on it")
 
     async def send(self, method: str, path: str, content: bytes | None = None) -> httpx.Response:
         """The reply, with its body still unread."""
         client = self._connect()
         # Joined by hand, so that a query in the setting, such as an API version, stays at the end.
-        url = httpx.URL(self._url)
+        url = httpx.URL(self.url)
         request = client.build_request(
             method, url.copy_with(path=url.path.rstrip("/") + path), content=content
         )
@@ -54,10 +55,10 @@ class Upstream:
             headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
             self._client = http_client(
                 httpx.AsyncClient,
-                self._url,
+                self.url,
                 headers=headers | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
                 timeout=_TIMEOUT,
-                limits=httpx.Limits(max_connections=None),
+                limits=httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
             )
             # It serves every tenant, so it must not carry a cookie from one call to the next.
             self._client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from hitherto import Client, ConfigurationError, InvalidInput, Memory, Unavailable
+from hitherto.graph.stores.sqlite.tables import SqliteReader
 from hitherto.models.connecting import http_client
 from hitherto.schemas.requests import ContextOptions, ContextQuery, NewMessages, Search
 from support.fakes import TableExtractor, WordEmbedder
@@ -65,6 +66,14 @@ def test_the_server_refuses_such_names_too(api):
         assert api.patch(f"/v1/graphs/{path}", json={}).status_code == 422
 
 
+def test_an_escaped_slash_does_not_reach_another_route(memory, api):
+    thread = memory.graph("mia").thread("t")
+    thread.update()
+    reply = api.delete("/v1/graphs/mia%2Fthreads%2ft")
+    assert reply.status_code == 422 and "cannot hold /" in reply.text
+    assert thread.info().id == "t"
+
+
 def test_this_machine_is_reached_without_a_proxy(api, monkeypatch):
     for name in ("no_proxy", "NO_PROXY", "all_proxy", "http_proxy"):
         monkeypatch.delenv(name, raising=False)
@@ -91,13 +100,52 @@ def test_a_range_that_cannot_match_is_refused(ranked, bounds):
         ranked.search("Mia", filters={"metadata": {"rank": bounds}})
 
 
-@pytest.mark.parametrize("method", ["facts", "entities"])
-def test_paging(ranked, method):
-    read = getattr(ranked, method)
-    first = read(limit=2)
-    assert len(first) == 2 and first + read(after=first[-1].id, limit=9) == read()
-    with pytest.raises(InvalidInput, match="after"):
-        read(after="gone")
+def pages(read, **options):
+    found = read(limit=2, **options)
+    while page := read(limit=2, after=found[-1].id, **options):
+        assert len(page) <= 2
+        found += page
+    return found
+
+
+def test_pages_hold_the_whole_list_in_order_of_id(memory):
+    graph = memory.graph("paged")
+    graph.add_facts(
+        {
+            "id": f"e{n}",
+            "subject": f"Ship {n}",
+            "relation": "is",
+            "object": "new",
+            "valid_from": f"202{n}-01-01",
+        }
+        for n in range(7)
+    )
+    for entity, into in ("01", "21", "34"):
+        graph.merge(f"Ship {entity}", f"Ship {into}")
+    graph.delete_episode("e4")
+    assert pages(graph.entities) == sorted(graph.entities(), key=lambda entity: entity.id)
+    for options in ({}, {"as_of": "2022-06-01"}, {"known_at": "2999-01-01"}, {"episode": "e5"}):
+        assert pages(graph.facts, **options) == sorted(graph.facts(**options), key=lambda fact: fact.id)
+
+    first, *rest = pages(graph.facts)
+    graph.delete_episode(first.episodes[0])
+    assert graph.facts(after=first.id) == rest
+
+
+def test_a_page_does_not_read_the_whole_list(tmp_path, monkeypatch):
+    select, sizes = SqliteReader._select, []
+
+    def counted(*arguments):
+        sizes.append(len(rows := select(*arguments)))
+        return rows
+
+    with Memory(tmp_path, embedder=WordEmbedder(), extractor=TableExtractor(), workers=1) as memory:
+        graph = memory.graph("g")
+        graph.add_facts({"subject": f"Ship {n}", "relation": "is", "object": "new"} for n in range(20))
+    with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as memory:
+        monkeypatch.setattr(SqliteReader, "_select", counted)
+        assert len(memory.graph("g").facts(limit=2)) == len(memory.graph("g").entities(limit=2)) == 2
+    assert max(sizes) < 10
 
 
 def test_an_unknown_centre_is_refused(ranked):

@@ -1,6 +1,6 @@
 """Authenticates a request before it is routed or read. Only the paths listed here need no key."""
 
-import asyncio
+import re
 from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
@@ -12,25 +12,28 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hitherto import Memory
 from hitherto.auth.keys import Keyring
 from hitherto.auth.roles import Principal
-from hitherto.errors import Forbidden, HithertoError, Unavailable
+from hitherto.errors import Forbidden, HithertoError, InvalidInput, Unavailable
 from hitherto.serve.http.errors import error_response
+from hitherto.serve.http.key_cache import KeyCache
 from hitherto.serve.http.middleware.limits import RateLimiter, bounded
 from hitherto.services import hosting
 
 MEMORY = "hitherto.memory"  # where a request's scope holds the caller's view of the memory
+IN_OUTAGE = "hitherto.in_outage"  # set if the key may be outdated, so that the request must not use the store
 
 OPEN_PATHS = frozenset({"/", "/docs", "/openapi.json", "/readyz", "/healthz"})
 OPEN_FOLDER = "/static/"
+_CHAT_PATH = re.compile(r"/v1/graphs/[^/]+/(chat/completions|models)")
 
 REMEDY = "make one with `hitherto keys create`, or set HITHERTO_ALLOW_KEYLESS=true"
 
 
 class AuthMiddleware:
-    def __init__(self, app: ASGIApp, memory: Memory) -> None:
+    def __init__(self, app: ASGIApp, memory: Memory, keys: KeyCache) -> None:
         self._app = app
         self._memory = memory
         self._settings = hosting.settings_of(memory)
-        self._keyring = Keyring()
+        self._keys = keys
         self._rates = RateLimiter(self._settings.max_rate)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -49,9 +52,7 @@ class AuthMiddleware:
     async def _admit(self, scope: Scope, headers: Headers) -> Principal | None:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         is_open = path in OPEN_PATHS or path.startswith(OPEN_FOLDER)
-        keyring = self._keyring
-        if not keyring.trusted:
-            keyring = await self._read_keys(is_open)
+        keyring = await self._keyring_for(scope, path, is_open)
         if keyring.keyless:
             _check_local(scope, headers, self._settings.allow_keyless)
         if is_open:
@@ -60,17 +61,22 @@ class AuthMiddleware:
             return None
         caller = keyring.identify(_secret(headers))
         self._rates.spend(caller.actor)
+        # A path is decoded before it is routed, so the id "mia/threads/t" would reach a thread of Mia's.
+        if path.startswith("/v1/graphs/") and b"%2f" in (scope.get("raw_path") or b"").lower():
+            raise InvalidInput("path: an id cannot hold /, even as %2F")
         return caller
 
-    async def _read_keys(self, is_open: bool) -> Keyring:
+    async def _keyring_for(self, scope: Scope, path: str, is_open: bool) -> Keyring:
+        if _CHAT_PATH.fullmatch(path):
+            keyring, is_current = await self._keys.for_chat()
+            scope[IN_OUTAGE] = not is_current
+            return keyring
         try:
-            # Use asyncio's thread pool, since the routes' threads may all be busy.
-            self._keyring = await asyncio.to_thread(hosting.read_keys, self._memory, self._keyring)
-        except HithertoError:
-            # Probes must answer in an outage. The cause names paths and hosts, so it is left to /healthz.
-            if not is_open:
-                raise Unavailable("the store cannot be reached, so no key can be checked") from None
-        return self._keyring
+            return await self._keys.current()
+        except Unavailable:
+            if is_open:  # probes must answer in an outage
+                return self._keys.last
+            raise
 
 
 @lru_cache(64)

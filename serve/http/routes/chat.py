@@ -8,10 +8,12 @@ from fastapi import APIRouter, Header, Request, Response
 
 from hitherto.chat.formats import ChatCompletions
 from hitherto.chat.reply_reader import ReplyReader
+from hitherto.chat.state import report
 from hitherto.chat.turn import Chat, Turn
 from hitherto.errors import InvalidInput
 from hitherto.schemas.validation import checked_name
 from hitherto.serve.http.dependencies import ReadGraph, WriteGraph
+from hitherto.serve.http.middleware.auth import IN_OUTAGE
 from hitherto.serve.http.upstream import RelayedResponse, Upstream
 from hitherto.services import hosting
 from hitherto.services.operations import GRAPH
@@ -39,6 +41,11 @@ async def chat_completions(
     thread = checked_name("Hitherto-Thread", unquote(hitherto_thread)) if hitherto_thread else None
     timeout = hosting.settings_of(request.app.state.memory).chat_memory_seconds
     body = _parse(content := await request.body())
+    if request.scope.get(IN_OUTAGE):
+        report("recall", "the store cannot be reached")
+        report("store", "the store cannot be reached")
+        reply = await upstream.send("POST", "/chat/completions", content)
+        return RelayedResponse(reply, reply.aiter_bytes())
 
     turn = Turn(Chat(graph, timeout, thread), ChatCompletions(), body)
     if (changed := await turn.with_memory_async()) is not body:

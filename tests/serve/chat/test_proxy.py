@@ -6,6 +6,8 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +16,7 @@ import openai
 import pytest
 
 from hitherto import ConfigurationError, Memory, Unavailable
+from hitherto.auth import keys
 from hitherto.serve.http.upstream import Upstream
 from hitherto.settings import read_settings
 from support import llama
@@ -29,7 +32,7 @@ KEY = "the-operators-own-long-key"
 
 def open_memory(folder, **settings):
     parts = {"embedder": WordEmbedder(size=256), "extractor": TableExtractor()}
-    return Memory(folder, workers=1, chat_memory_seconds=60, **parts, **settings)
+    return Memory(folder, workers=1, **parts, **{"chat_memory_seconds": 60} | settings)
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +105,44 @@ def test_the_chat_goes_on_without_its_memory(site, monkeypatch):
     assert site.api.post("/v1/graphs/down/chat/completions", json=ASKED).status_code == 200
     assert site.model.bodies[-1] == ASKED
     assert 'hitherto_failures_total{kind="chat_recall"} 1.0' in site.api.get("/metrics").text
+
+
+@pytest.mark.parametrize("outage", ["fails", "hangs"])
+def test_the_chat_goes_on_without_its_store_but_keys_are_still_checked(site, tmp_path, outage):
+    memory = open_memory(tmp_path, chat_url=f"{site.model.url}/v1", chat_memory_seconds=0.2)
+    memory.graph("mia").add_facts([HOME])
+    store, noticed, back = memory._components.store, threading.Event(), threading.Event()
+    find_graph, reads = store.find_graph, threading.Semaphore(0)
+
+    def counted(*arguments):
+        reads.release()
+        return find_graph(*arguments)
+
+    def away(*_):
+        noticed.set()
+        if outage == "hangs":
+            back.wait(60)
+        raise Unavailable("down")
+
+    def chat(key, graph="mia"):
+        return api.post(f"/v1/graphs/{graph}/chat/completions", json=ASKED, headers=bearer(key)).status_code
+
+    mine, revoked = memory.create_key(graphs=["mia"]), memory.create_key()
+    with client_of(memory) as api:
+        api.get("/v1/graphs", headers=bearer(revoked)).raise_for_status()
+        memory.revoke_key(revoked.id)  # and no request comes between this and the outage
+        store.find_graph = counted
+        assert reads.acquire(timeout=60) and reads.acquire(timeout=60)
+        store.find_graph = away
+        assert noticed.wait(60)
+        time.sleep(keys.TRUST_SECONDS)
+        assert [chat(mine), chat(mine, "bob"), chat(revoked), chat("guess")] == [200, 403, 401, 401]
+        assert site.model.bodies[-1] == ASKED
+        memory._components.settings.chat_grace_seconds = 0
+        assert chat(mine) == 503
+        store.find_graph = find_graph
+        back.set()
+        assert said(memory.graph("mia")) == []
 
 
 @pytest.mark.parametrize(("own_url", "authorization"), [(False, "Bearer extraction"), (True, None)])
