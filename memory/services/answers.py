@@ -16,7 +16,7 @@ from hitherto.services.operations import operation
 from hitherto.services.queries import show_episodes, show_facts
 from hitherto.text.clean import clean
 
-_FURTHER_SEARCHES = 3
+_FURTHER_SEARCHES, _MAX_QUERY_LENGTH = 3, 1000
 _CHARACTERS_A_SEARCH, _MAX_ANSWER_TOKENS = 4000, 600
 # Summaries are left out, so that every note is one fact or one episode, which can be cited.
 _KINDS = {"facts": "fact", "ended_facts": "ended fact", "episodes": "passage"}
@@ -63,8 +63,10 @@ def answer(graph: GraphAccess, body: Question) -> Answer:
     inquiry = _Inquiry(graph, model, body)
     inquiry.search(body.question)
     reply = inquiry.ask() if inquiry.notes else _Reply(answer="")
-    while (query := (reply.search or "").strip()) and inquiry.searches_left:
-        inquiry.search(clean(query))
+    while (query := clean(reply.search or "").strip()[:_MAX_QUERY_LENGTH]) and inquiry.searches_left:
+        if query in inquiry.queries and reply.answer:
+            break  # the same search would give the same notes
+        inquiry.search(query)
         reply = inquiry.ask()
     numbers = dict.fromkeys(n for n in reply.notes or () if 0 < n <= len(inquiry.notes))
     cited = [inquiry.notes[n - 1] for n in numbers]
@@ -82,7 +84,7 @@ class _Inquiry:
 
     def search(self, query: str) -> None:
         self.searches_left = 0 if query in self.queries else self.searches_left - 1
-        self.queries.append(query[:1000])
+        self.queries.append(query[:_MAX_QUERY_LENGTH])
         seen = {note.line for note in self.notes}
         for item in self._find(query):
             if item.line not in seen:

@@ -67,6 +67,12 @@ def test_the_searches_come_to_an_end(graph, llm):
     assert [request.lines[0]["searches_left"] for request in llm.requests] == [3, 2, 1, 0]
 
 
+def test_an_answer_is_not_asked_for_again_over_the_same_search(graph, llm):
+    llm.script = lambda _: {"search": "Mia's home", "notes": [1], "answer": "Leeds."}
+    assert graph.answer("Where does Mia live?").searches == ["Where does Mia live?", "Mia's home"]
+    assert len(llm.requests) == 2
+
+
 @pytest.mark.parametrize("notes", [[], [0, -1, 99]])
 def test_an_answer_that_rests_on_nothing_is_not_given(graph, llm, notes):
     llm.script = lambda _: {"search": "", "notes": notes, "answer": "In Paris."}
