@@ -74,6 +74,12 @@ class Graph(ABC):
     def _chat_state(self) -> tuple[ChatState, Hashable]:
         """What its `Memory` or `Client` keeps for chats, and this graph's key in that."""
 
+    def _order_after_chats(self, operation: Callable[..., Any]) -> None:
+        """A turn that was stored after a deletion would bring its graph or thread back."""
+        if operation in (graphs.delete_graph, threads.delete_thread):
+            chats, key = self._chat_state()
+            chats.wait(key)
+
     def wrap(
         self,
         client: R,

@@ -117,6 +117,7 @@ class LocalGraph(Graph):
     def _call(
         self, operation: Callable[Concatenate[GraphAccess, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
+        self._order_after_chats(operation)
         return operation(self._access, *args, **kwargs)
 
     def _chat_state(self) -> tuple[ChatState, Hashable]:

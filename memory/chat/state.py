@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
@@ -59,6 +60,13 @@ class RecentValues:
                 self._values.popitem(last=False)
 
 
+@dataclass
+class _Write:
+    work: Callable[[], None]
+    queued_at: float = field(default_factory=time.monotonic)
+    done: threading.Event = field(default_factory=threading.Event)
+
+
 class ChatState:
     """Its threads are daemons and last only while there is work, so a hung store cannot hold up an exit."""
 
@@ -66,7 +74,7 @@ class ChatState:
         self.blocks = RecentValues(1000, 300)  # by turn, for the further calls of its tool loop
         self.episodes = RecentValues(20_000, 86_400)  # by message: the id that it is stored under
         self._reads = threading.BoundedSemaphore(_MAX_READS)
-        self._waiting: dict[Hashable, deque[Callable[[], None]]] = {}
+        self._waiting: dict[Hashable, deque[_Write]] = {}  # the first of each is under way
         self._changed = threading.Condition()
 
     def read(self, work: Callable[[], str]) -> Future[str]:
@@ -97,12 +105,18 @@ class ChatState:
                 threading.Thread(target=self._drain, args=[graph], name="hitherto-store", daemon=True).start()
             if not self._waiting:
                 atexit.register(self.close)
-            self._waiting.setdefault(graph, deque()).append(work)
+            self._waiting.setdefault(graph, deque()).append(_Write(work))
 
-    def wait(self, graph: Hashable, seconds: float | None = None) -> None:
-        """Return once the graph's turns are stored, or the time is up."""
+    def wait(self, graph: Hashable, max_age: float | None = None) -> None:
+        """Return once the turns that are now waiting are stored, or the oldest has waited `max_age` seconds.
+
+        So neither a graph that never falls silent nor a store that cannot be written holds up the caller.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: graph not in self._waiting, seconds)
+            if not (writes := self._waiting.get(graph)):
+                return
+            age, last = time.monotonic() - writes[0].queued_at, writes[-1]
+        last.done.wait(None if max_age is None else max_age - age)
 
     def close(self) -> None:
         with self._changed:
@@ -110,16 +124,16 @@ class ChatState:
                 log.warning("gave up waiting for the latest turns of %d graphs", len(self._waiting))
 
     def _drain(self, graph: Hashable) -> None:
-        while work := self._next(graph):
-            with tolerated("store"):
-                work()
-
-    def _next(self, graph: Hashable) -> Callable[[], None] | None:
         with self._changed:
-            if self._waiting[graph]:
-                return self._waiting[graph].popleft()
-            del self._waiting[graph]
-            if not self._waiting:
-                atexit.unregister(self.close)
-            self._changed.notify_all()
-            return None
+            writes = self._waiting[graph]
+        while True:
+            with tolerated("store"):
+                writes[0].work()
+            with self._changed:
+                writes.popleft().done.set()
+                if not writes:
+                    del self._waiting[graph]
+                    if not self._waiting:
+                        atexit.unregister(self.close)
+                    self._changed.notify_all()
+                    return

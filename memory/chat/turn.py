@@ -102,7 +102,7 @@ class Turn:
         key = self._graph_key, self._chat.context.model_dump_json(), hash(tuple(map(self._key, history)))
         block = self._state.blocks.get(key) if asked < len(self._history) else None
         if block is None:
-            self._state.wait(self._graph_key, self._chat.timeout / 2)  # for the turn before
+            self._state.wait(self._graph_key, self._chat.timeout / 4)  # for a turn that has just ended
             self._state.blocks.put(key, block := self._context(history))
         return block
 

@@ -27,6 +27,7 @@ class RemoteGraph(Graph):
     def _call(
         self, operation: Callable[Concatenate[GraphAccess, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
+        self._order_after_chats(operation)
         return self._connection.call(operation, self.name, args, kwargs)
 
     def _chat_state(self) -> tuple[ChatState, Hashable]:

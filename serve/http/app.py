@@ -63,6 +63,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.memory.start()
     tasks = [asyncio.create_task(health.watch(app.state.memory))]
     if app.state.upstream.url:
+        app.state.upstream.warm_up()
         tasks.append(asyncio.create_task(app.state.keys.keep_fresh()))
     try:
         yield

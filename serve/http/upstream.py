@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from http.cookiejar import DefaultCookiePolicy
 
 import anyio
@@ -30,6 +31,11 @@ class Upstream:
     def check(self) -> None:
         if not self.url:
             raise ConfigurationError("the server has no chat model: set HITHERTO_CHAT_URL on it")
+
+    def warm_up(self) -> None:
+        """Making the client loads certificates and modules, which the first chat should not wait for."""
+        with suppress(ConfigurationError):  # a chat will report it
+            self._connect()
 
     async def send(self, method: str, path: str, content: bytes | None = None) -> httpx.Response:
         """The reply, with its body still unread."""

@@ -9,7 +9,8 @@ REPLY = "".join(WORDS)
 
 
 class ChatServer:
-    """It says REPLY, unless `script` holds a status and a body. A stream pauses while `go_on` is clear."""
+    """It says REPLY, unless `script` holds a status and a body. A stream pauses while `go_on` is clear,
+    and that of the model "broken" is cut off after its first event."""
 
     def __init__(self):
         self.bodies, self.headers, self.script, self.sent = [], [], [], b""
@@ -84,8 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         if owner.script or not body.get("stream"):
             self._send(*(owner.script.pop(0) if owner.script else (200, whole)))
             return
-        self._begin(200, "text/event-stream")
-        for event in events:
+        broken = body.get("model") == "broken"
+        self._begin(200, "text/event-stream", {"Content-Length": "99999"} if broken else {})
+        for event in events[:1] if broken else events:
             name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
             self._write(f"{name}data: {data}\n\n".encode())
@@ -95,10 +97,15 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(status, "application/json")
         self._write(json.dumps(body, indent=1).encode())
 
-    def _begin(self, status, content_type):
+    def _begin(self, status, content_type, more=()):
         self.server.owner.sent = b""
         self.send_response(status)
-        for header in {"Content-Type": content_type, "Retry-After": "7", "Set-Cookie": "a=b"}.items():
+        for header in {
+            "Content-Type": content_type,
+            "Retry-After": "7",
+            "Set-Cookie": "a=b",
+            **dict(more),
+        }.items():
             self.send_header(*header)
         self.end_headers()
 

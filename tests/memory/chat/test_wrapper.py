@@ -4,13 +4,17 @@ import asyncio
 import gc
 import json
 import threading
+import time
 from copy import deepcopy
+from types import SimpleNamespace
 
 import anthropic
 import openai
 import pytest
 
 from hitherto import Client, InvalidInput, Memory
+from hitherto.chat import state
+from hitherto.chat.turn import Turn
 from support.chat_server import REPLY, ChatServer, completion
 from support.fakes import TableExtractor, WordEmbedder
 from support.server import serving
@@ -159,6 +163,35 @@ def test_a_slow_memory_is_left_out(server, mia, memory, monkeypatch, caplog):
     go_on.set()
     assert server.bodies[0]["messages"] == ASKED and "did not answer within 0.01 s" in caplog.text
     assert said(mia) == TURN
+
+
+@pytest.fixture
+def writable(memory, mia, monkeypatch):
+    """The store takes no write until this is set."""
+    event, write = threading.Event(), memory._components.store.write
+    monkeypatch.setattr(memory._components.store, "write", lambda *args: event.wait(60) and write(*args))
+    yield event
+    event.set()
+
+
+def test_a_turn_that_is_stuck_does_not_hold_up_the_next(server, mia, writable, monkeypatch):
+    client = mia.wrap(server.openai, timeout=600)
+    ask(client)
+    monkeypatch.setattr(state, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 200))
+    ask(client)
+    assert "Leeds" in str(server.bodies[1]) and mia.status().episodes == 1
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_waiting_turn_does_not_undo_a_deletion(server, memory, mia, whole, monkeypatch):
+    go_on, store = threading.Event(), Turn._store
+    monkeypatch.setattr(Turn, "_store", lambda *args: go_on.wait(60) and store(*args))
+    mia.thread("t").update()
+    ask(mia.wrap(server.openai, thread="t"))
+    threading.Timer(0.1, go_on.set).start()
+    (mia if whole else mia.thread("t")).delete()
+    memory._components.chats.close()
+    assert memory.graphs() == [] if whole else said(mia) == []
 
 
 def test_on_a_server_that_then_goes_down(server, memory, mia, caplog):

@@ -81,6 +81,11 @@ def test_a_stream_is_passed_on_as_it_comes(site):
     )
 
 
+def test_a_stream_that_breaks_does_not_look_complete(site):
+    with pytest.raises(httpx.RemoteProtocolError):
+        site.api.post("/v1/graphs/cut/chat/completions", json=ASKED | {"model": "broken", "stream": True})
+
+
 def test_an_error_is_passed_on_and_stores_nothing(site):
     site.model.script.append((429, {"error": {"message": "slow"}}))
     reply = site.api.post("/v1/graphs/erring/chat/completions", json=ASKED)
