@@ -1,27 +1,32 @@
 """Measures what the chat proxy adds to the time of the first token, beside the time of a context call.
 
 The model is a local stub that answers at once, so the difference is all the proxy's. The server runs in a
-process of its own, on a temporary store that holds one LoCoMo conversation.
+process of its own, on a temporary store that holds one LoCoMo conversation. The two kinds of call alternate
+in a random order, on the same graph, and each leaves a turn to be read, so a busy machine slows both alike.
 """
 
 import argparse
 import http.client
 import json
 import os
+import random
 import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parent / "retrieval"))
 from conversations import read_chats
-from serving import serving
+from serving import Client, serving
 
-_WARM_UP = 5
+_GRAPH, _WARM_UP = "chat", 5
 _EVENTS = b'data: {"choices": [{"index": 0, "delta": {"content": "Noted."}}]}\n\ndata: [DONE]\n\n'
 
 
@@ -54,28 +59,37 @@ def _first_byte(connection: http.client.HTTPConnection, path: str, body: Any) ->
     return 1000 * taken
 
 
-def _measure(data: Path, count: int, model_port: int) -> list[tuple[float, float, float]]:
-    chat = read_chats(data)["LoCoMo"][0]
-    rows = []
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as api:
-        # Both graphs get every turn, so that both calls come after a write, and neither warms the other.
-        for graph in ("proxied", "plain"):
-            api.post(graph, "episodes?wait=true", episodes=chat.episodes)
-        server, model = (http.client.HTTPConnection("127.0.0.1", port) for port in (api.port, model_port))
-        texts = [question.text for question in chat.questions]
-        for asked, other in zip(texts[::2], texts[1::2], strict=False):
-            request = {"model": "stub", "stream": True, "messages": [{"role": "user", "content": asked}]}
-            direct = _first_byte(model, "/v1/chat/completions", request)
-            proxied = _first_byte(server, "/v1/graphs/proxied/chat/completions", request)
-            api.post("proxied", "wait")
-            context = _first_byte(server, "/v1/graphs/plain/context", {"query": other})
-            turn = [{"role": "user", "content": other}, {"role": "assistant", "content": "Noted."}]
-            api.post("plain", "messages?wait=true", messages=turn)
-            api.post("plain", "wait")
-            rows.append((direct, proxied, context))
-            if len(rows) == count + _WARM_UP:
-                break
-    return rows[_WARM_UP:]
+def _measure(
+    api: Client, model_port: int, texts: Iterator[str], turns: int, paused: bool
+) -> dict[str, float]:
+    """Median milliseconds, by kind of call. If `paused`, each turn has been read before the next call."""
+    server, model = (http.client.HTTPConnection("127.0.0.1", port) for port in (api.port, model_port))
+    kinds = ["proxied", "context"] * turns
+    random.Random(0).shuffle(kinds)
+    times, path = defaultdict(list), f"/v1/graphs/{_GRAPH}"
+    for kind in ["proxied", "context"] * _WARM_UP + kinds:
+        asked = {"role": "user", "content": next(texts)}
+        if kind == "proxied":
+            request = {"model": "stub", "stream": True, "messages": [asked]}
+            times["direct"].append(_first_byte(model, "/v1/chat/completions", request))
+            times[kind].append(_first_byte(server, f"{path}/chat/completions", request))
+        else:
+            times[kind].append(_first_byte(server, f"{path}/context", {"query": asked["content"]}))
+            api.post(_GRAPH, "messages", messages=[asked, {"role": "assistant", "content": "Noted."}])
+        if paused:
+            api.post(_GRAPH, "wait")
+    return {kind: median(taken[_WARM_UP:]) for kind, taken in times.items()}
+
+
+def _report(api: Client, model_port: int, questions: list[str], turns: int) -> None:
+    texts = cycle(questions)
+    for title, paused in (("Each turn is read before the next", True), ("Turns come back to back", False)):
+        times = _measure(api, model_port, texts, turns, paused)
+        added = times["proxied"] - times["direct"]
+        print(
+            f"{title}: the proxy adds {added:.1f} ms, and a context call takes {times['context']:.1f} ms "
+            f"({added / times['context']:.2f} times)"
+        )
 
 
 def main() -> None:
@@ -86,16 +100,14 @@ def main() -> None:
     # A developer's own store or models must not be written to, or measured.
     for name in [name for name in os.environ if name.startswith("HITHERTO_")]:
         del os.environ[name]
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as model:
+    chat = read_chats(arguments.data)["LoCoMo"][0]
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as model, tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         os.environ["HITHERTO_CHAT_URL"] = f"http://127.0.0.1:{model.server_port}/v1"
-        rows = _measure(arguments.data, arguments.turns, model.server_port)
+        with serving(Path(folder)) as api:
+            api.post(_GRAPH, "episodes?wait=true", episodes=chat.episodes)
+            _report(api, model.server_port, [question.text for question in chat.questions], arguments.turns)
         model.shutdown()
-    direct, proxied, context = map(median, zip(*rows, strict=True))
-    print(f"First token, median of {len(rows)}: {direct:.1f} ms direct, {proxied:.1f} ms proxied")
-    print(
-        f"A context call takes {context:.1f} ms, so the proxy adds {(proxied - direct) / context:.2f} of one"
-    )
 
 
 if __name__ == "__main__":

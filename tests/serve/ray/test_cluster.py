@@ -19,6 +19,7 @@ from hitherto.ingest.pipeline.embedding import SCOPES, unembedded
 from hitherto.ingest.reembed import count_records
 from support import llama
 from support.bolt import fresh, tidy
+from support.chat_server import REPLY, ChatServer
 from support.fakes import WordEmbedder
 from support.needs import need
 from support.ray_cluster import PATIENCE, eventually, ray_server
@@ -37,6 +38,7 @@ ARGUMENTS = {
     "reranker": {"cpus": 1, "max_replicas": 3},
     "settings": {
         "reranker": "torch:cross-encoder/ms-marco-MiniLM-L6-v2?threads=1",
+        "chat_memory_seconds": 60,
         "llm_model": "scripted",
         "llm_context_window": 4096,
         "llm_retries": 0,
@@ -66,9 +68,16 @@ def model():
 
 
 @pytest.fixture(scope="module")
-def cluster(bolt_url, model):
+def chat_model():
+    with ChatServer() as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def cluster(bolt_url, model, chat_model):
     need(find_spec("ray") and find_spec("torch"), "needs the ray and torch extras")
     variables = {"HITHERTO_STORE": bolt_url, "HITHERTO_LLM_URL": model.url, "HITHERTO_ADMIN_KEY": KEY}
+    variables |= {"HITHERTO_CHAT_URL": f"{chat_model.url}/v1", "HITHERTO_CHAT_KEY": "theirs"}
     with tidy(bolt_url), ray_server(ARGUMENTS, **variables) as cluster:
         yield cluster
 
@@ -176,6 +185,45 @@ def test_guards_and_errors_are_those_of_the_plain_server(cluster, http):
     assert (reply.status_code, reply.json()["error"]["code"]) == (404, "not_found")
     reply = http.post("/episodes", json={"episodes": [{"kind": "smoke signal"}]})
     assert (reply.status_code, reply.json()["error"]["code"]) == (422, "invalid_input")
+
+
+def test_the_chat_proxy_adds_memory_streams_and_stores_each_turn_once(http, chat_model):
+    add(http, ["barge 10"])
+    history = [{"role": "user", "content": "What does Edda own?"}]
+    reply = http.post("/chat/completions", json={"model": "m", "messages": history})
+    assert reply.content == chat_model.sent and "barge 10" in chat_model.bodies[-1]["messages"][0]["content"]
+    assert chat_model.headers[-1]["authorization"] == "Bearer theirs"
+
+    history += [reply.json()["choices"][0]["message"], {"role": "user", "content": "Sure?"}]
+    chat_model.go_on.clear()
+    with http.stream("POST", "/chat/completions", json={"messages": history, "stream": True}) as reply:
+        first = next(pieces := reply.iter_bytes())
+        chat_model.go_on.set()
+        assert b"bien" not in first and first + b"".join(pieces) == chat_model.sent
+
+    eventually(lambda: status(http)["episodes"] >= 5 and not status(http)["pending"])
+    stored = [episode["content"] for episode in http.get("/episodes").json()["episodes"]]
+    assert stored[1:] == ["What does Edda own?", REPLY, "Sure?", REPLY]
+
+
+def test_the_chat_proxy_passes_on_errors_and_a_stream_can_be_dropped(cluster, http, chat_model):
+    asked = {"messages": [{"role": "user", "content": "Hello."}], "stream": True}
+    assert http.get("/models").json()["data"][0]["id"] == "m"
+    assert http.get(f"{cluster.url}/v1/graphs/a%2Fthreads").status_code == 422
+    chat_model.script.append((429, {"error": {"message": "slow"}}))
+    reply = http.post("/chat/completions", json=asked)
+    assert (reply.status_code, reply.content, reply.headers["retry-after"]) == (429, chat_model.sent, "7")
+
+    chat_model.go_on.clear()
+    with http.stream("POST", "/chat/completions", json=asked) as reply:
+        next(reply.iter_bytes())
+    eventually(lambda: http.get("/status").json().get("episodes") == 2, 50)
+    chat_model.go_on.set()
+    assert http.get("/episodes").json()["episodes"][1]["content"] == "Très"
+
+    with pytest.raises(httpx.RemoteProtocolError):
+        http.post("/chat/completions", json=asked | {"model": "broken"})
+    eventually(lambda: not status(http)["pending"])
 
 
 def test_without_the_reranker_search_answers_and_says_so(cluster, http):
