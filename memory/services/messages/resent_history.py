@@ -45,7 +45,10 @@ def find_thread_of(reader: Reader, batch: Sequence[Episode], unused_id: str) -> 
     opening = f"{_PREFIX}{zlib.crc32(spoken[0].content.strip().encode()) % 2**16 if spoken else 0:04x}-"
     recent = _recent_threads(reader)
     if _user_turns(spoken) == 1 and spoken[0].role == "user":
-        found = _retried(reader, recent[0], batch) if recent else None
+        # Other conversations may have spoken while a tool ran.
+        in_loop = any(message.role == "tool" for message in spoken)
+        threads = [thread for thread in recent if thread.startswith(opening)] if in_loop else recent[:1]
+        found = next(filter(None, (_retried(reader, thread, batch) for thread in threads)), None)
     else:
         alike = reader.find(
             Thread, "-updated_at", _THREADS_THAT_OPEN_ALIKE, id=Between(opening, opening + "~")
@@ -98,8 +101,9 @@ def _overlap(
     old, new = _spoken(stored), _spoken(batch)
     dated = all(message.at != message.recorded_at for message in new)
     old_keys, new_keys = ([_key(message, dated) for message in side] for side in (old, new))
-    anchor = _anchor(old_keys, new_keys)
-    if surely_resent or _is_resent(old_keys, new_keys, anchor is not None):
+    loop = _tool_loop(old_keys, new_keys)
+    anchor = loop or _anchor(old_keys, new_keys)
+    if surely_resent or loop or _is_resent(old_keys, new_keys, anchor is not None):
         places = _places(old_keys, new_keys, anchor or (0, 0))
         found.stored |= {new[n].id: old[place].id for n, place in places.items()}
         found.deleted = {new[n].id for n in _deleted(places)}
@@ -113,6 +117,12 @@ def _is_resent(old: list[_Key], new: list[_Key], shares_a_pair: bool) -> bool:
     # A single exchange, such as "yes" and "Done.", may well be said again.
     has_history = len(new) > 2 and any(role == "user" for role, _ in new[1:])
     return has_history and (shares_a_pair or start > 0)
+
+
+def _tool_loop(old: list[_Key], new: list[_Key]) -> tuple[int, int] | None:
+    """The anchor, if `new` is the end of `old` and then a tool's result."""
+    results = (n for n in reversed(range(1, len(new))) if new[n][0] == "tool")
+    return next(((0, len(old) - n) for n in results if old[-n:] == new[:n]), None)
 
 
 def _anchor(old: list[_Key], new: list[_Key]) -> tuple[int, int] | None:

@@ -15,8 +15,11 @@ BLOCK = "<hitherto_memory>\n<facts>\n- Old news.\n</facts>\n</hitherto_memory>"
 
 
 def chat(words):
-    """A message for each word: the assistant's if it is in capitals."""
-    return [{"role": "assistant" if word.isupper() else "user", "content": word} for word in words.split()]
+    """A message for each word: the assistant's if it is in capitals, and a tool's if it is a number."""
+    return [
+        {"role": "tool" if word.isdigit() else "assistant" if word.isupper() else "user", "content": word}
+        for word in words.split()
+    ]
 
 
 def threads(graph):
@@ -86,6 +89,8 @@ def test_add_tells_a_chat_from_records(graph):
         (["a A b B c C", "a A x B c C d", "a A x B c C d D"], "a A b B c C x d D"),
         (["a A b B", "x A b B c", "x A b B c C"], "a A b B x c C"),
         (["a A", "a X b B", "a X b B c"], "a A X b B c"),
+        (["a A", "b", "b 1", "b 1 2 B"], "a A b 1 2 B"),
+        (["a A", "b B", "b B 1 C", "b B", "b B 1 C"], "a A b B 1 C b B 1 C"),
     ],
 )
 def test_only_what_is_new_is_stored(graph, batches, stored):
@@ -102,6 +107,7 @@ def test_only_what_is_new_is_stored(graph, batches, stored):
         (["hi HI", "hi HI a A", "hi HI", "hi HI b B", "hi HI a A c"], ["hi HI a A c", "hi HI b B"]),
         (["a A", "a B", "a B c C"], ["a A B c C"]),
         (["a A b B ta OK", "x X y Y ta OK"], ["a A b B ta OK", "x X y Y ta OK"]),
+        (["a", "x", "a 1", "x 2 X", "a 1 3 A"], ["a 1 3 A", "x 2 X"]),
     ],
 )
 def test_the_thread_is_worked_out(graph, batches, stored):
