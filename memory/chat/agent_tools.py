@@ -28,8 +28,8 @@ class StatedFact(Input):
     relation: str = Field(description='A short verb phrase, such as "lives in".')
     object: str = Field(description="A name or a value.", coerce_numbers_to_str=True)
     text: str = Field("", description="The fact as one sentence that stands alone.")
-    valid_from: str = Field("", description="When it became true, in ISO 8601, if that is known.")
-    valid_to: str = Field("", description="When it stopped being true, in ISO 8601, if it has.")
+    valid_from: str = Field("", description="When it became true, such as 2025-03-01, if that is known.")
+    valid_to: str = Field("", description="When it stopped being true, in the same form, if it has.")
     replaces: list[str] = Field([], description="The ids, from <fact_ids>, of the facts that this one ends.")
 
     @model_validator(mode="before")

@@ -33,6 +33,17 @@ def test_a_fact_ends_the_one_that_it_replaces(graph, tools):
     assert canoe(graph).valid_to is None
 
 
+@pytest.mark.parametrize(("old", "new"), [("drives", "drives"), ("keeps", "keeps"), ("owns", "sold")])
+def test_a_fact_replaces_one_that_was_learned_after_it_began(graph, clock, old, new):
+    clock.set("2025-06-01")
+    graph.add_facts([{"subject": "Mia", "relation": old, "object": "a Fiat"}])
+    clock.set("2025-06-02")
+    fact = {"subject": "Mia", "relation": new, "object": "a Saab", "valid_from": "2025-03-01"}
+    reply = Tools(graph).call("remember", {"facts": [fact | {"replaces": [graph.facts()[0].id]}]})
+    assert "Fiat" in reply.partition("Facts ended:")[2]
+    assert [fact.object for fact in graph.facts(as_of="2025-06-03")] == ["a Saab"]
+
+
 def test_a_fact_that_is_said_again_does_not_end_itself(graph, tools):
     again = OWNS | {"valid_from": "2025-01-01", "replaces": [canoe(graph).id]}
     assert "No fact ended." in tools.call("remember", {"facts": [again]})
