@@ -59,7 +59,8 @@ class _Tree(HTMLParser):
         self._open = [self.root]
         # Outlook's conditions, such as <![if !supportLists]>, are no HTML.
         self.feed(re.sub(r"<!\[(?!endif\]--)[^<>]{0,200}>", "", text).replace("<![", "<! ["))
-        self.close()
+        # A last tag flushes the text. `close` would too, but takes quadratic time over unclosed tags.
+        self.feed("<wbr>")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _IMPLIED:
