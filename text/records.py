@@ -15,6 +15,7 @@ _URL = re.compile(r"[a-z][a-z+]{1,15}://\S*|git@\S+|/(?:v\d+|api)/\S+")
 _HEX = re.compile(r"(?:\w{3,6}[:=])?[0-9a-f]{32,}")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[-_./:@]")
 _EPOCH = re.compile(r"\d{10}(?:\d{3})?")
+_PAIR = re.compile(r'"([^"\\]{1,60})"\s*:\s*("(?:[^"\\]|\\.)*+"?|\[[^\[\]{}]*+\]|[-\w.]++)')
 _FEW_FIELDS = 12  # in a record this small, an empty or false field is news
 _MAX_LABEL_LENGTH = 120
 
@@ -70,6 +71,17 @@ def record_line(value: Any, utc_offset: int = 0) -> str:
         for parent, label, text in fields
     )
     return str(clean(" ".join("; ".join(pieces).split())))
+
+
+def without_json(text: str, utc_offset: int = 0) -> str:
+    """A record's line for JSON, or for a piece that was cut out of some. Other text stays as it is."""
+    if text[:1] in ("{", "[") and isinstance(value := load(text), dict | list):
+        return record_line(value, utc_offset)
+    pairs = list(_PAIR.finditer(text))
+    if 3 * sum(len(pair[0]) for pair in pairs) < len(" ".join(text.split())):
+        return text
+    values = (load(pair[2]) or load(f'{pair[2]}"') or pair[2].strip('"') for pair in pairs)
+    return record_line([{pair[1]: value} for pair, value in zip(pairs, values, strict=True)], utc_offset)
 
 
 def _fields(record: Any) -> Iterator[tuple[str, str, str]]:

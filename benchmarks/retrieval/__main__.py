@@ -14,7 +14,7 @@ from bench import Bench
 _PARTS = {
     part.__name__: part
     for part in (
-        quality.recall, quality.ablation, quality.abstention,
+        quality.recall, quality.coverage, quality.ablation, quality.abstention,
         speed.latency, speed.conditions, size.memory, size.ingest,
     )
 }  # fmt: skip

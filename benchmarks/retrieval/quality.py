@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from bench import Bench, Table
 from conversations import Chat
+from noise import add_noise, noise_graph
 from remembering import RememberingReranker
 from stores import chat_graph
 
@@ -15,6 +16,7 @@ from hitherto import Memory
 from hitherto.models.settings import ModelSettings, make_reranker
 from hitherto.retrieval.recipes import Signal
 
+_BUDGETS = (4000, 2000)
 _FILLER = {
     "a", "an", "and", "as", "at", "be", "before", "by", "for", "from", "had", "has", "have", "he", "her",
     "his", "in", "is", "it", "its", "of", "on", "or", "she", "that", "the", "their", "they", "to", "was",
@@ -29,6 +31,20 @@ def recall(bench: Bench) -> Table:
         for row, name in zip(rows, names[:2], strict=False):
             row[-1] = f"{_coverage(memory, bench.chats['LoCoMo'], name):.3f}"
     return [["Recipe", *(f"{name} recall@10" for name in bench.chats), "LoCoMo answer coverage"], *rows]
+
+
+def coverage(bench: Bench) -> Table:
+    """Answer coverage by budget, for each chat alone and in a graph that also holds the noise."""
+    chats, rows = bench.chats["LoCoMo"], []
+    for store, name in (("chats", "The chat alone"), ("mixed", "With webhooks and documents")):
+        with bench.memory(store) as memory:
+            graphs = [chat_graph(memory, chat) for chat in chats]
+            if store == "mixed":
+                noise = noise_graph(memory)
+                for graph in graphs:
+                    add_noise(graph, noise)
+            rows.append([name, *(f"{_coverage(memory, chats, 'balanced', size):.3f}" for size in _BUDGETS)])
+    return [["LoCoMo answer coverage", *(f"{size:,} characters" for size in _BUDGETS)], *rows]
 
 
 def ablation(bench: Bench) -> Table:
@@ -98,13 +114,15 @@ def _recall(memory: Memory, chats: list[Chat], recipe: Any) -> float:
     return fmean(shares)
 
 
-def _coverage(memory: Memory, chats: list[Chat], recipe: str) -> float:
+def _coverage(memory: Memory, chats: list[Chat], recipe: str, budget: int = 4000) -> float:
     shares = []
     for chat in chats:
         for question in chat.questions:
             # An open-domain answer is a judgement, and not words from the chat.
             if (answer := _stems(question.answer)) and question.kind != "open-domain":
-                block = memory.graph(chat.name).context(question.text, recipe=recipe).text
+                block = (
+                    memory.graph(chat.name).context(question.text, recipe=recipe, max_characters=budget).text
+                )
                 shares.append(len(answer & _stems(block)) / len(answer))
     return fmean(shares)
 

@@ -25,7 +25,7 @@ def unsettled_facts(view: IndexView, query: Query, chunks: Sequence[Chunk]) -> d
     for claim, fact in _unsettled(view, query, {chunk.episode for chunk in chunks}):
         by_episode[claim.episode].append((claim.quote, fact))
     return {
-        chunk.id: list({fact.id: fact for quote, fact in stated if _quotes(chunk, quote)}.values())
+        chunk.id: list({fact.id: fact for quote, fact in stated if _states(chunk, quote, fact)}.values())
         for chunk in chunks
         if (stated := by_episode.get(chunk.episode))
     }
@@ -54,9 +54,10 @@ def _is_unsettled(fact: Fact, time: datetime) -> bool:
     return ended or fact.never_held or fact.is_doubted_at(time)
 
 
-def _quotes(chunk: Chunk, quote: str) -> bool:
-    """Whether the chunk has the quotation. Any JSON chunk counts, since its quotation may be reformatted."""
-    return chunk.kind == "json" or quote[:_EDGE] in chunk.text or quote[-_EDGE:] in chunk.text
+def _states(chunk: Chunk, quote: str, fact: Fact) -> bool:
+    """Whether the chunk has the quotation. A record's line does not quote its JSON, but has the value."""
+    has_value = chunk.kind == "json" and fact.object[:_EDGE].rstrip(".") in chunk.text
+    return has_value or quote[:_EDGE] in chunk.text or quote[-_EDGE:] in chunk.text
 
 
 def live_note(view: IndexView, fact: Fact, query: Query) -> str:

@@ -17,6 +17,7 @@ class BlockItem:
     id: str
     line: str
     order: Any = 0  # within its section; equal items stay in order of rank
+    also: tuple[str, ...] = ()  # the ids of further facts on the line
 
 
 class ContextBudget:
@@ -70,7 +71,8 @@ class ContextBudget:
         return added
 
     def ids(self, *sections: str) -> list[str]:
-        return list(dict.fromkeys(item.id for section in sections for item in self._in(section)))
+        items = (item for section in sections for item in self._in(section))
+        return list(dict.fromkeys(id for item in items for id in (item.id, *item.also)))
 
     def text(self) -> str:
         """A template's block has the outer tags too, since they identify a block that is pasted back."""

@@ -10,8 +10,14 @@ from hitherto.graph.records import Chunk, Claim, Fact, SummaryRecord
 from hitherto.retrieval.context import pinned
 from hitherto.retrieval.context.annotations import live_note, unsettled_facts
 from hitherto.retrieval.context.budget import ContextBudget
+from hitherto.retrieval.context.companions import Exchanges, Sequel, exchanges, record_subjects, sequel
 from hitherto.retrieval.context.exclude import BlockFactScope, BlockPassageScope
-from hitherto.retrieval.ranking.confidence import confidence, strength
+from hitherto.retrieval.context.weak_matches import SCALE, without_weak
+from hitherto.retrieval.index.cache import IndexView
+from hitherto.retrieval.index.chunks import ChunkIndex
+from hitherto.retrieval.index.claims import ClaimIndex
+from hitherto.retrieval.index.sources import SourceKind
+from hitherto.retrieval.ranking.confidence import confidence, strength, strengths
 from hitherto.retrieval.ranking.fusion import Scope, ScoredHit
 from hitherto.retrieval.ranking.scoring import SearchSession
 from hitherto.retrieval.scopes.facts import FactScope
@@ -22,7 +28,8 @@ MIN_SCORE_SHARE = 0.5  # the share of a better item's score that an item needs
 # Characters of budget for each candidate that is fetched, by kind.
 _PER_FACT, _PER_ENDED_FACT, _PER_PASSAGE, _PER_SUMMARY = 250, 1500, 150, 1500
 _MIN_CANDIDATES, _MAX_CANDIDATES = 3, 1000
-_SCALE = 15.0  # brings a strength to about the size of a score, which is what the rerankers expect
+_SAVED_BY_RERANKING = 3
+_MAX_SEQUELS = 12  # ended facts whose successors are looked up
 
 
 @dataclass
@@ -31,11 +38,20 @@ class Candidates:
     unsettled: dict[tuple[str, str], list[Fact]] = field(default_factory=dict)  # by graph id and chunk id
     notes: dict[tuple[str, str], str] = field(default_factory=dict)  # by graph id and fact id
     marks: dict[tuple[str, str], list[Claim]] = field(default_factory=dict)  # likewise
+    sequels: dict[tuple[str, str], Sequel] = field(default_factory=dict)  # likewise
+    exchanges: dict[str, Exchanges] = field(default_factory=dict)  # by graph id
+    subjects: dict[str, dict[str, int]] = field(default_factory=dict)  # by graph id, then a record's chunk
     confidence: float = 0.0
     is_greeting: bool = False  # the query is a greeting, and asks nothing
     user: SummaryRecord | None = None
     procedures: list[Fact] = field(default_factory=list)
     latest: list[SummaryRecord] = field(default_factory=list)
+    weak: set[int] = field(default_factory=set)  # the `id` of each hit that matches too weakly to be shown
+
+    def evidence(self, reranked: bool) -> list[ScoredHit]:
+        """The hits to show. A reranker can save a weak match by putting it among the first."""
+        first = _SAVED_BY_RERANKING if reranked else 0
+        return [item for place, item in enumerate(self.found) if place < first or id(item) not in self.weak]
 
 
 class CandidateFinder:
@@ -52,35 +68,70 @@ class CandidateFinder:
         }
 
     def gather(self, search: SearchSession, block: ContextBudget) -> Candidates:
-        candidates, request = (
-            Candidates(is_greeting=pinned.is_greeting(search.query.text)),
-            search.query.request,
-        )
-        passages = self._find(self._passages, search, block, "episodes", _PER_PASSAGE)
-        facts = self._facts(search, block, bool(passages), not candidates.is_greeting)
+        query, request = search.query, search.query.request
+        candidates = Candidates(is_greeting=pinned.is_greeting(query.text))
+        passage_groups = [
+            (part, self._find(self._passages, part, block, "episodes", _PER_PASSAGE))
+            for part in (search.by_source(ChunkIndex) if block.wants("episodes") else ())
+        ]
+        with_passages = any(found for _, found in passage_groups)
+        fact_groups = [
+            (part, self._facts(part, block, with_passages, not candidates.is_greeting))
+            for part in search.by_source(ClaimIndex)
+        ]
         # Summaries describe only the present and mix sources, so `known_at` and filters rule them out.
         derived = request.known_at is None and request.filters is None
-        candidates.procedures = pinned.procedures(search, facts, derived) if block.wants("procedures") else []
-        facts = [item for item in facts if not _is_idle_procedure(item, candidates, search)]
+        if block.wants("procedures"):
+            ranked = [item for _, found in fact_groups for item in found]
+            candidates.procedures = pinned.procedures(search, ranked, derived)
         if derived:
             candidates.user = pinned.user(
                 search, candidates.is_greeting or "user_summary" in block.placeholders
             )
-        if (
-            candidates.is_greeting and candidates.user and not block.placeholders
-        ):  # what matches "hi" does so by chance
-            facts = []
-        _include(candidates, search, self._true, facts)
-        if derived:
             candidates.latest = pinned.latest(search) if candidates.is_greeting else []
-            candidates.found += pinned.entities(
-                search, self._leads(search, block, facts), block
-            ) + self._summaries(search, block)
-        if not (candidates.is_greeting and candidates.latest):  # "hi" matches every other "hi"
-            _include(candidates, search, self._passages, passages)
-        _annotate(candidates, search, facts, passages)
+        # What matches "hi" does so by chance, or is another "hi".
+        if not (candidates.is_greeting and candidates.user and not block.placeholders):
+            for part, found in fact_groups:
+                wanted = [item for item in found if not _is_idle_procedure(item, candidates, search)]
+                _include(candidates, part, self._true, wanted)
+        facts = sorted(candidates.found, key=lambda item: -item.score)
+        for part, found in () if candidates.is_greeting and candidates.latest else passage_groups:
+            _include(candidates, part, self._passages, found)
+        candidates.found.sort(key=lambda item: -item.score)
+        # A template, a filter, a walk and an empty query each ask for more than the best matches.
+        if query.text and not (block.placeholders or request.filters or "graph" in query.recipe.methods):
+            kept = without_weak(candidates.found, bool(query.periods))
+            candidates.weak = set(map(id, candidates.found)) - set(map(id, kept))
+        for view in search.views:
+            self._annotate(candidates, search, view)
+        if derived:
+            candidates.found += pinned.entities(search, self._leads(search, block, facts), block)
+            candidates.found += self._summaries(search, block)
         candidates.found.sort(key=lambda item: -item.score)
         return candidates
+
+    def _annotate(self, candidates: Candidates, search: SearchSession, view: IndexView) -> None:
+        """Read what the builder may need beside this graph's hits, since it runs once the graph is closed."""
+        query, graph = search.query, view.graph.id
+        unwanted = () if query.recipe.rerankers else candidates.weak
+        found = [item for item in candidates.found if item.view is view and id(item) not in unwanted]
+        paired = candidates.exchanges[graph] = exchanges(search, view, self._passages, found)
+        candidates.subjects[graph] = record_subjects(view, found)
+        chunks = [item.record for item in found if isinstance(item.record, Chunk)]
+        chunks += [*paired.questions.values(), *paired.answers.values()]
+        facts, stated = [item.record for item in found if isinstance(item.record, Fact)], list[Fact]()
+        for chunk, own in unsettled_facts(view, query, chunks).items() if chunks else ():
+            candidates.unsettled[graph, chunk] = own
+            stated += own
+        ended = {f.id: f for f in (*facts, *stated) if f.valid_to and f.valid_to <= query.as_of}
+        # What replaced a fact may come from an episode that the filters rule out.
+        for fact in list(ended.values())[:_MAX_SEQUELS] if query.request.filters is None else ():
+            candidates.sequels[graph, fact.id] = sequel(view, query, fact)
+            facts += candidates.sequels[graph, fact.id].facts
+        for fact in facts:
+            candidates.notes[graph, fact.id] = live_note(view, fact, query)
+        for marked, links in read_marks(view.reader, [*facts, *stated], query.as_of).items():
+            candidates.marks[graph, marked] = links
 
     def _facts(
         self, search: SearchSession, block: ContextBudget, with_passages: bool, asks: bool
@@ -125,7 +176,7 @@ class CandidateFinder:
             i for name, scope in scopes.items() for i in self._find(scope, search, block, name, _PER_SUMMARY)
         ]
         for item in found:
-            item.parts = {name: _SCALE * part for name, part in item.parts.items()}
+            item.parts = {name: SCALE * part for name, part in item.parts.items()}
         return found
 
 
@@ -141,26 +192,12 @@ def _limit(budget: int, characters: int) -> int:
 
 def _include(candidates: Candidates, search: SearchSession, scope: Scope, found: list[ScoredHit]) -> None:
     """Add hits, rescaled by how well the best of them match, since each kind of hit has its own scale."""
+    if not found:
+        return
     found.sort(key=lambda item: -item.score)
     candidates.confidence = max(candidates.confidence, confidence(search, scope.index, found))
-    if found:
-        factor = _SCALE * max(strength(search, scope.index, found), 0.01) / max(found[0].score, 1)
-        for item in found:
-            item.parts = {name: factor * part for name, part in item.parts.items()}
+    factor = SCALE * max(strength(search, scope.index, found), 0.01) / max(found[0].score, 1)
+    for item, own in zip(found, strengths(search, scope.index, found), strict=True):
+        item.parts = {name: factor * part for name, part in item.parts.items()}
+        item.source, item.strength = SourceKind(item.view.index(scope.index)["source"][item.row]), own
     candidates.found += found
-
-
-def _annotate(
-    candidates: Candidates, search: SearchSession, facts: list[ScoredHit], passages: list[ScoredHit]
-) -> None:
-    for item in facts:
-        if isinstance(fact := item.record, Fact):
-            candidates.notes[item.view.graph.id, fact.id] = live_note(item.view, fact, search.query)
-    for view in search.views:
-        chunks = [item.record for item in passages if item.view is view and isinstance(item.record, Chunk)]
-        shown = [item.record for item in facts if item.view is view and isinstance(item.record, Fact)]
-        for chunk, stated in unsettled_facts(view, search.query, chunks).items() if chunks else ():
-            candidates.unsettled[view.graph.id, chunk] = stated
-            shown += stated
-        for id, links in read_marks(view.reader, shown, search.query.as_of).items():
-            candidates.marks[view.graph.id, id] = links

@@ -2,24 +2,50 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 
 from hitherto.graph.records import Chunk, Fact
 from hitherto.graph.relations import OWN_WORDS
 from hitherto.retrieval.ranking.fusion import ScoredHit
-from hitherto.text.terms import query_terms
+from hitherto.text.lexicon import sections
+from hitherto.text.terms import query_terms, words
 
 _ASIDE = 20  # characters beyond its quotations; a passage with more has something else to say
-_COURTESY = re.compile(
-    r"(?:[\s.,!…]|hi|hello|hey|bye|goodbye|thanks|thank you|a lot|so much|very much|cheers|great|noted"
-    r"|will do|understood|got it|congratulations|you['’]re welcome|no problem"
-    r"|sorry about that|sorry to hear that)*",
-    re.IGNORECASE,
+_MAX_COURTESY = 100  # characters
+_ADDRESSED = re.compile(
+    r"(?i:\b(?:hi|hey|hello|thanks|thank you|bye|morning|wow|congrats)),? [A-Z]\w+(?=[.,!?]|$)"
 )
+_SENTENCE = re.compile(r"[^.!?]{1,60}[.!?]+\s+")
 
 
 def is_courtesy(passage: str) -> bool:
-    """Whether the passage is only a greeting or thanks, or is empty."""
-    return len(passage) < 60 and _COURTESY.fullmatch(passage) is not None
+    """Whether the passage is only a greeting, thanks, a nod or an emoji, or is empty."""
+    return len(passage) <= _MAX_COURTESY and _is_made_of(passage, "courtesies", "nods")
+
+
+def without_greeting(message: str) -> str:
+    """The message without the courtesies that it opens with."""
+    start = 0
+    while (sentence := _SENTENCE.match(message, start)) and _is_made_of(sentence[0], "courtesies"):
+        start = sentence.end()
+    return f"…{message[start:]}" if start else message
+
+
+def _is_made_of(text: str, *headings: str) -> bool:
+    said = "".join(f"{word} " for word in words(_ADDRESSED.sub("hi", text)))
+    return _phrases(headings).fullmatch(said) is not None
+
+
+@cache
+def _phrases(headings: tuple[str, ...]) -> re.Pattern[str]:
+    phrases = [" ".join(words(phrase)) for name in headings for phrase in sections("courtesies")[name]]
+    return re.compile(f"(?:(?:{'|'.join(sorted(phrases, key=len, reverse=True))}) )*+")
+
+
+def gist(chunk: Chunk) -> str:
+    """Equal for passages that repeat each other. A document's passage is compared without its heading."""
+    text = chunk.text.partition("\n\n")[2] if chunk.text.startswith("# ") else ""
+    return " ".join([chunk.speaker, *(text or chunk.text).casefold().rstrip(".! ").split()])
 
 
 def own_words_by_episode(found: list[ScoredHit]) -> dict[str, list[Fact]]:

@@ -14,7 +14,7 @@ from hitherto.text.dates.direction import settled_dates
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _OPENING, _CLOSING = re.compile("[<＜﹤]"), re.compile("[>＞﹥]")
 _YEAR = re.compile(r"\d{4}")
-_MAX_NAME_LENGTH = 80
+_MAX_NAME_LENGTH, _MAX_VALUE_LENGTH = 80, 500
 _MAX_LATER_WORDS, _MAX_MARKS = 300, 2  # characters of each mark, and how many of the latest are shown
 
 
@@ -28,6 +28,20 @@ def fact_line(fact: Fact, time: datetime) -> str:
     repeats = fact.cardinality == "event" and fact.valid_to is None and f" {when}" in text
     repeats |= fact.relation == OWN_WORDS and f" {when.replace('said', 'said on', 1)}: " in text
     return f"- {text}" if repeats else f"- {text} ({when})"
+
+
+def fact_beside(fact: Fact, previous: Fact, time: datetime) -> str:
+    """What to append to a record's line for one more of its fields. Its time is given only if it differs."""
+    value = escape_line(fact.object)
+    value = value if len(value) <= _MAX_VALUE_LENGTH else f"{value[:_MAX_VALUE_LENGTH]}…"
+    field = value if value == fact.relation else f"{escape_line(fact.relation)}: {value}"
+    when = _when(fact, time)
+    return f"; {field}" if when == _when(previous, time) else f"; {field} ({when})"
+
+
+def ending_note(words: Claim | None) -> str:
+    """What to append to the line of a fact that these words ended, with nothing in its place."""
+    return f" [{_saying(words)}]" if words else ""
 
 
 def doubt_note(marks: Sequence[Claim]) -> str:
@@ -47,13 +61,22 @@ def passage_line(
         state = "possibly outdated" if fact.is_doubted_at(time) else _how_ended(fact)
         later = _later_words(marks.get(fact.id, ()))
         said = escape_line(fact.object if fact.relation == OWN_WORDS else fact.text)
-        if said in text:  # mark it in place, so as not to repeat it
+        if chunk.kind == "json" and (place := _after_value(text, fact)):
+            inside.append((place, f"{state}{later}"))
+        elif said in text:  # mark it in place, so as not to repeat it
             inside.append((text.index(said) + len(said), f"{state}{later}"))
         else:
             behind.append(f"[{state}: {said.removesuffix('.') if later else said}{later}]")
     if chunk.valid_to and chunk.valid_to <= time:
         behind.append(f"[dropped from its document on {in_words(chunk.valid_to, 'day', chunk.utc_offset)}]")
     return " ".join([f"- {source}:", _with_brackets(text, inside), *behind])
+
+
+def _after_value(line: str, fact: Fact) -> int:
+    """Where the fact's value ends in a record's line, or 0. Several fields may have the same value."""
+    value, label = re.escape(escape_line(fact.object).rstrip(".")), fact.relation.rpartition(" ")[2][:4]
+    ends = [found.end() for found in re.finditer(rf"(?<![^ (]){value}(?=$|[;,.)]| \()", line)]
+    return next((end for end in ends if label in line[:end].rpartition("; ")[2]), ends[0] if ends else 0)
 
 
 def procedure_line(fact: Fact) -> str:

@@ -19,6 +19,7 @@ from hitherto.graph.stores.base import Between, GraphInfo, Reader
 from hitherto.graph.stores.quantise import quantise
 from hitherto.models.protocols import Floats
 from hitherto.retrieval.index.inverted import Postings
+from hitherto.retrieval.index.sources import SourceKind
 from hitherto.retrieval.index.table import TEXT, Array, Mask, Table, among, join, keys
 from hitherto.text.terms import Terms
 
@@ -61,11 +62,13 @@ class Index(ABC):
             key=np.int64,
             tie=np.uint32,  # breaks ties in the same way in every process
             alive=bool,
+            source=np.int8,  # a `SourceKind`, in the indexes of chunks and claims
             length=np.float32,
             scale=np.float32,  # makes the vector unit length; 0 until it has arrived
             **self.types,
         )
-        self._stats: CorpusStats | None = None
+        self._stats: dict[SourceKind | None, CorpusStats] = {}
+        self._sources: list[SourceKind] | None = None
         self._width = 0
         self._dead = 0
 
@@ -77,7 +80,8 @@ class Index(ABC):
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + self.postings.nbytes + _STATS_BYTES * len(self) + _OWN_BYTES
+        stats = _STATS_BYTES * len(self) * max(len(self._stats), 1)
+        return self.table.nbytes + self.postings.nbytes + stats + _OWN_BYTES
 
     @property
     def mostly_dead(self) -> bool:
@@ -85,7 +89,7 @@ class Index(ABC):
 
     def update(self, reader: Reader, touched: Touched | None) -> None:
         """Apply changes, or with None load everything into an empty index."""
-        self._stats = None
+        self._stats, self._sources = {}, None
         ids = None if touched is None else touched.get(self.kind.stored_as, ())
         if ids:
             self._remove(ids)
@@ -98,12 +102,18 @@ class Index(ABC):
         """The rows that the graph held at a time; None is the present."""
         return self["alive"] if known_at is None else self["alive"] & (self["recorded_at"] <= known_at)
 
-    def stats(self, known_at: int | None) -> CorpusStats:
+    def stats(self, known_at: int | None, source: SourceKind | None = None) -> CorpusStats:
+        """With `source`, as if the graph held only that kind."""
         if known_at is not None:
-            return self._count(self.known(known_at))
-        if self._stats is None:
-            self._stats = self._count(self.known(None))
-        return self._stats
+            return self._count(self.known(known_at) & self._from(source), source)
+        if source not in self._stats:
+            self._stats[source] = self._count(self.known(None) & self._from(source), source)
+        return self._stats[source]
+
+    def sources(self) -> list[SourceKind]:
+        if self._sources is None:
+            self._sources = [kind for kind in SourceKind if (self._from(kind) & self["alive"]).any()]
+        return self._sources
 
     def rows_of(self, ids: Collection[str]) -> Mask:
         return among(self["key"], keys(ids)) & self["alive"]
@@ -139,16 +149,18 @@ class Index(ABC):
     def _text_columns(self, read: Columns, texts: list[Array]) -> Mapping[str, ArrayLike]:
         return {"length": [len(text) for text in texts]}
 
-    def _count(self, known: Mask) -> CorpusStats:
+    def _from(self, source: SourceKind | None) -> Mask:
+        return np.ones(len(self), bool) if source is None else np.equal(self["source"], source)
+
+    def _count(self, known: Mask, source: SourceKind | None) -> CorpusStats:
         scale, count = self["scale"] * known, int(np.count_nonzero(known))
         embedded = scale > 0
         length = float(self["length"].sum(where=known, dtype=np.float64))
         vectors = int(np.count_nonzero(embedded))
-        return CorpusStats(
-            known, embedded, scale, count, vectors, length, self._common(embedded) if vectors else None
-        )
+        common = self._common(embedded, source) if vectors else None
+        return CorpusStats(known, embedded, scale, count, vectors, length, common)
 
-    def _common(self, rows: Mask) -> Array | None:
+    def _common(self, rows: Mask, source: SourceKind | None) -> Array | None:
         return None
 
     def _remove(self, ids: Collection[str]) -> None:

@@ -13,6 +13,7 @@ from hitherto.graph.stores.base import Reader
 from hitherto.retrieval.index.base import Columns, ageing
 from hitherto.retrieval.index.centred import CentredIndex
 from hitherto.retrieval.index.chunk_features import chunk_features
+from hitherto.retrieval.index.sources import source_kinds
 from hitherto.retrieval.index.table import DAY, TEXT, Array, keys, times
 from hitherto.text.terms import Terms, stop_words, words
 
@@ -81,6 +82,7 @@ class ChunkIndex(CentredIndex):
             "thread": threads,
             "speaker": keys(map(str.casefold, read["speaker"])),
             "role": keys(read["role"]),
+            "source": source_kinds(read["kind"], read["speaker"]),
             "loose": ~spoken & (threads == 0),
             **ageing(reader, read["episode"], spoken, whole),
         }

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hitherto.graph.records import Claim, Fact
+from hitherto.graph.records import Claim, Episode, Fact
 from hitherto.graph.stores.base import Reader
 from hitherto.retrieval.index.base import Columns, Touched, ageing, only, read_columns
 from hitherto.retrieval.index.centred import CentredIndex
+from hitherto.retrieval.index.sources import source_kinds
 from hitherto.retrieval.index.table import NEVER, TEXT, Array, Mask, among, join, keys, times
 from hitherto.text.terms import Terms
 
@@ -64,7 +65,10 @@ class ClaimIndex(CentredIndex):
 
     def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
         speakers = keys(map(str.casefold, read["speaker"]))
+        where = only("id", None if whole else set(read["episode"]))
+        kinds: dict[str, str] = dict(reader.rows(Episode, ("id", "kind"), kind=("json", "text"), **where))
         return {
+            "source": source_kinds((kinds.get(id, "") for id in read["episode"]), read["speaker"]),
             "episode": keys(read["episode"]),
             "speaker": speakers,
             "at": read["said_at"],

@@ -17,13 +17,19 @@ def confidence(search: SearchSession, kind: type[Index], found: list[ScoredHit])
 
 def strength(search: SearchSession, kind: type[Index], found: list[ScoredHit]) -> float:
     """How well the best hits match, on a scale that does not depend on what else the graph holds."""
-    best, top = 0.0, found[:_LOOKED_AT]
+    return max([0.0, *strengths(search, kind, found[:_LOOKED_AT])])
+
+
+def strengths(search: SearchSession, kind: type[Index], found: list[ScoredHit]) -> list[float]:
+    """How well each hit matches, on the same scale."""
+    values = np.zeros(len(found))
     for view in search.views:
-        if rows := [item.row for item in top if item.view is view]:
+        if places := [place for place, item in enumerate(found) if item.view is view]:
+            rows = [found[place].row for place in places]
             match, asked = search.match(kind, view), search.query.vector(view.graph.embedder)
             cosines = keyword = np.zeros(len(rows)) if match.keyword is None else match.keyword[rows]
             if asked is not None and match.stats.embedded_count:
                 scale = match.index["scale"][rows]
                 cosines = np.where(scale, match.index["vector"][rows] @ asked * scale, keyword)
-            best = max(best, *(cosines + 0.5 * keyword).tolist())
-    return best
+            values[places] = cosines + 0.5 * keyword
+    return list(values.tolist())

@@ -11,6 +11,7 @@ import numpy as np
 from hitherto.graph.records import Record
 from hitherto.retrieval.index.base import Index
 from hitherto.retrieval.index.cache import IndexView
+from hitherto.retrieval.index.sources import SourceKind
 from hitherto.retrieval.index.table import DAY, Array, Mask
 from hitherto.retrieval.ranking import filters, graph_walk
 from hitherto.retrieval.ranking.scoring import IndexMatch, SearchSession
@@ -40,6 +41,8 @@ class ScoredHit:
     vector: Array | None = None
     nearness: float = 0.0  # to the request's centre
     mentions: int = 1
+    source: SourceKind = SourceKind.CONVERSATION  # this and `strength` are set only for a context block
+    strength: float = 0.0
 
     @property
     def score(self) -> float:

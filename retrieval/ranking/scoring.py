@@ -15,6 +15,7 @@ from hitherto.models.protocols import Floats
 from hitherto.retrieval.index.base import CorpusStats, Index
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.inverted import Entries
+from hitherto.retrieval.index.sources import SourceKind
 from hitherto.retrieval.index.table import Array, Mask
 from hitherto.retrieval.query import Query
 
@@ -43,7 +44,16 @@ class SearchSession:
 
     query: Query
     views: Sequence[IndexView]
+    source: SourceKind | None = None  # set to search as if the graphs held only this kind
     _matches: dict[type[Index], list[IndexMatch]] = field(default_factory=dict)
+    _parts: dict[SourceKind, "SearchSession"] = field(default_factory=dict)
+
+    def by_source(self, kind: type[Index]) -> list["SearchSession"]:
+        """A search for each kind of source in the index, so that no kind's numbers shift another's scores."""
+        sources = sorted({source for view in self.views for source in view.index(kind).sources()})
+        if len(sources) < 2:
+            return [self]
+        return [self._parts.setdefault(each, SearchSession(self.query, self.views, each)) for each in sources]
 
     def match(self, kind: type[Index], view: IndexView) -> IndexMatch:
         if kind not in self._matches:
@@ -52,7 +62,7 @@ class SearchSession:
 
     def _match(self, kind: type[Index]) -> list[IndexMatch]:
         indexes = [view.index(kind) for view in self.views]
-        matches = [IndexMatch(index, index.stats(self.query.known_at)) for index in indexes]
+        matches = [IndexMatch(index, index.stats(self.query.known_at, self.source)) for index in indexes]
         by_embedder = defaultdict(list)
         for view, match in zip(self.views, matches, strict=True):
             by_embedder[view.graph.embedder].append(match)
