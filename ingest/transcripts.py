@@ -25,12 +25,22 @@ def with_transcripts(reader: Reader, ids: Collection[str]) -> set[str]:
     """What must be deleted with these: a transcript's turns, and the verbatim copy of a turn's words."""
     found = set(ids)
     for episode in reader.find(Episode, id=ids):
-        whole, prefix = episode.metadata.get(TRANSCRIPT), _prefix(episode.id)
+        whole = episode.metadata.get(TRANSCRIPT)
         if TURNS in episode.metadata:
-            found.update(id for (id,) in reader.rows(Episode, ["id"], id=Between(prefix, f"{prefix}~")))
+            found.update(id for (id,) in reader.rows(Episode, ["id"], id=_turn_ids(episode.id)))
         elif isinstance(whole, str) and episode.id.startswith(_prefix(whole)):
             found.add(whole)
     return found
+
+
+def remaining_turns(reader: Reader, transcript: str) -> list[str]:
+    """Those that are left after one was deleted, and the verbatim copy with it."""
+    turns = reader.find(Episode, id=_turn_ids(transcript))
+    return [turn.id for turn in turns if turn.metadata.get(TRANSCRIPT) == transcript]
+
+
+def _turn_ids(transcript: str) -> Between:
+    return Between(_prefix(transcript), f"{_prefix(transcript)}~")
 
 
 def _prefix(transcript: str) -> str:

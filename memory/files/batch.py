@@ -87,7 +87,8 @@ class FileBatch:
         return True
 
     def _rows(self, data: bytes, source: InputFile, allowance: Allowance) -> list[Row]:
-        if self._options.format:
+        is_word = data.startswith(ZIP_START) and kind_of(data, source) == "docx"
+        if self._options.format and not (is_word and self._options.format == "text"):
             return read_text(data, source)
         if kind := kind_of(data, source):
             return read_document(data, kind, source, allowance)

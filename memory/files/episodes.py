@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC
-from typing import Any
+from typing import Any, Protocol
 
 from hitherto.errors import InvalidInput
 from hitherto.files.decoding import plain
@@ -18,6 +18,17 @@ from hitherto.graph.ids import derive_id
 from hitherto.schemas.requests import NewEpisode
 from hitherto.schemas.validation import ID_PATTERN, is_name, parse
 from hitherto.text.clean import clean
+
+
+class StoredEpisode(Protocol):
+    @property
+    def content(self) -> str: ...
+
+    @property
+    def thread(self) -> str | None: ...
+
+
+Lookup = Callable[[str], StoredEpisode | None]  # by id
 
 
 @dataclass
@@ -34,15 +45,27 @@ class FileEpisode:
     def has_own_id(self) -> bool:
         return "id" in self.row.fields
 
-    def unstored(self, is_stored: Callable[[str], bool]) -> "FileEpisode":
+    def unstored(self, stored: Lookup) -> "FileEpisode":
         """Lines may have been added to a paragraph since it was stored. Then only they are new."""
+        if former := self._as_formerly_stored(stored):
+            return former
         lines, start = self.row.lines, 0
-        if len(lines) < 2 or is_stored(self.id):
+        if len(lines) < 2 or stored(self.id):
             return self
         for end in range(1, len(lines)):
-            if is_stored(self._part(lines[start:end]).id):
+            if stored(self._part(lines[start:end]).id):
                 start = end
         return self._part(lines[start:]) if start else self
+
+    def _as_formerly_stored(self, stored: Lookup) -> "FileEpisode | None":
+        """With the id and the words under which the graph holds it, so that adding it changes nothing."""
+        former = self.row.former
+        if not (former and re.fullmatch(ID_PATTERN, former.id) and (found := stored(former.id))):
+            return None
+        if found.content != clean(former.content) or former.thread not in (None, found.thread):
+            return None
+        same = self.episode.model_copy(update={"id": former.id, "content": found.content})
+        return FileEpisode(self.where, same, self.row)
 
     def _part(self, lines: tuple[str, ...]) -> "FileEpisode":
         part = self.episode.model_copy(update={"content": plain(paragraph(self.row.title, lines))})

@@ -1,5 +1,6 @@
 """Picks a file's reader, by its name or else by its content."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -28,6 +29,8 @@ _FORMATS: dict[str, Format] = {
 }
 # What is read in a folder. Excel gives the name .txt to TSV, so that one is told by its content.
 SUFFIXES = (*_FORMATS, ".txt", *MAIL_SUFFIXES, *DOCUMENT_SUFFIXES)
+_SPOKEN = (None, "docx", "pdf", "html")  # the kinds of document that may hold a transcript
+_PAGE_HEADING = re.compile(r"^# page \d+\n\n", re.MULTILINE)
 _READERS = {"json": read_json, "csv": read_table, "text": read_prose}
 
 
@@ -44,10 +47,7 @@ def is_mail(data: bytes, source: InputFile) -> bool:
 def read_text(data: bytes, source: InputFile) -> list[Row]:
     text = decode(data, source)
     if source.options.format == "text":
-        # Or a paragraph that looks like a transcript would be split when it is stored.
-        return [
-            replace(r, fields=r.fields | {"metadata": {TRANSCRIPT: False}}) for r in read_prose(text, source)
-        ]
+        return _kept_whole(read_prose(text, source))
     if source.options.format:
         return _READERS[source.options.format](text, source)
     format = _FORMATS.get(suffix_of(source.name)) or ("json" if looks_like_json(text) else None)
@@ -56,12 +56,22 @@ def read_text(data: bytes, source: InputFile) -> list[Row]:
     return _READERS[format or ("csv" if looks_like_table(text, source) else "text")](text, source)
 
 
+def _kept_whole(rows: list[Row]) -> list[Row]:
+    """Or a paragraph that looks like a transcript would be split when it is stored."""
+    return [
+        replace(row, fields=row.fields | {"metadata": row.fields.get("metadata", {}) | {TRANSCRIPT: False}})
+        for row in rows
+    ]
+
+
 def read_document(data: bytes, kind: DocumentKind, source: InputFile, allowance: Allowance) -> list[Row]:
     rows: list[Row] = []
     if kind == "xlsx":
         rows, text = read_workbook(data, source, allowance)
     else:
         text = to_markdown(data, kind, source, allowance)
+    if source.options.format == "text":
+        return _kept_whole(passage_rows(text, source))
     # Teams and others save a meeting's transcript for Word.
     if kind == "docx" and (turns := read_transcript(text, source)) is not None:
         return turns
@@ -76,10 +86,11 @@ def to_document(name: str, data: bytes, source: InputFile, allowance: Allowance)
     text, metadata = to_markdown(data, kind, source, allowance) if kind else decode(data, source), {}
     if not kind and looks_like_json(text) and is_chat_export(text, source):
         return None
-    if kind in (None, "docx") and read_transcript(text, InputFile("", source.options), with_dates=False):
-        if kind or suffix not in _FORMATS:
+    spoken = _PAGE_HEADING.sub("", text) if kind == "pdf" else text
+    if kind in _SPOKEN and read_transcript(spoken, InputFile("", source.options), with_dates=False):
+        if kind == "docx" or not (kind or suffix in _FORMATS):
             return None
-        # Minutes in Markdown get edited, so they stay a document. But every "I" would be given to one person.
+        # Minutes get edited, so they stay a document. But every "I" would be given to one person.
         source.note("is a conversation, so it can be searched but gives no facts: `hitherto ingest` reads it")
         metadata = {EXTRACT: False}
     try:

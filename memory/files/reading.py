@@ -67,6 +67,15 @@ class InputFile:
             self.notes.append(note)
 
 
+@dataclass(frozen=True)
+class FormerEpisode:
+    """A message as it was stored by releases that read its export as any other JSON."""
+
+    id: str
+    content: str
+    thread: str | None = None  # needed if the id is unique only in its chat
+
+
 @dataclass
 class Row:
     """An episode's fields, as the file spells their values."""
@@ -77,6 +86,7 @@ class Row:
     title: str = ""  # of a paragraph: the line that stands before it in its episode
     lines: tuple[str, ...] = ()  # of a paragraph, to which more may be added later
     chat_name: str = ""  # names its thread but plays no part in its id, since a chat can be renamed
+    former: FormerEpisode | None = None
 
 
 def parse_zone(name: str) -> tzinfo:

@@ -93,6 +93,10 @@ class GraphAccess:
     def redacted_episodes(self, episodes: list[records.Episode]) -> list[records.Episode]:
         return redact_episodes(episodes) if self.components.settings.redact else episodes
 
+    def mappings_for(self, episodes: list[records.Episode]) -> Mappings | None:
+        has_json = any(episode.kind == "json" for episode in episodes)
+        return project_mappings(self.components.store, self.project) if has_json else None
+
     def accept(
         self, writer: Writer, episodes: list[records.Episode], mappings: Mappings | None = None
     ) -> list[records.Episode]:
@@ -103,8 +107,7 @@ class GraphAccess:
     def enqueue(self, episodes: list[records.Episode], wait: bool) -> responses.Added:
         """Store episodes and queue them for extraction. Creates the graph if need be."""
         episodes = self.redacted_episodes(episodes)
-        store, has_json = self.components.store, any(episode.kind == "json" for episode in episodes)
-        mappings = project_mappings(store, self.project) if has_json else None
+        store, mappings = self.components.store, self.mappings_for(episodes)
         new = store.write(self.create().id, lambda writer: self.accept(writer, episodes, mappings))
         ids = [episode.id for episode in episodes]
         self.wait_or_schedule(ids, wait)

@@ -1,5 +1,6 @@
 """Adding, listing and deleting episodes, and queueing them again."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,8 +11,10 @@ from hitherto.graph.stores.base import Between, Reader, Writer
 from hitherto.ingest.pipeline.graph_view import GraphView
 from hitherto.ingest.queue.jobs import requeue
 from hitherto.ingest.reextract import requeue_unread, version_for
+from hitherto.ingest.transcripts import remaining_turns
 from hitherto.schemas.requests import EpisodePaging, Metadata, NewEpisodes, NewFact, NewFacts
 from hitherto.schemas.responses import Added, Deleted, Episode, EpisodePage, Queued
+from hitherto.schemas.validation import ID_PATTERN
 from hitherto.services.access import GraphAccess
 from hitherto.services.operations import operation
 from hitherto.services.queries import find_episode, show_episodes
@@ -58,8 +61,14 @@ def update_episode(graph: GraphAccess, id: str, body: Metadata) -> Episode:
 
 @operation("DELETE /episodes/{id}", "writer")
 def delete_episode(graph: GraphAccess, id: str, wait: bool) -> Deleted:
-    get_episode(graph, id)  # raises NotFound
-    graph.remove([id], wait)
+    try:
+        ids = [get_episode(graph, id).id]
+    except NotFound:
+        with graph.read() as reader:
+            ids = remaining_turns(reader, id) if re.fullmatch(ID_PATTERN, id) else []
+        if not ids:
+            raise
+    graph.remove(ids, wait)
     return Deleted(deleted=id)
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from hitherto import Conflict, ExtractionFailed, Graph, NotFound
 from hitherto.errors import Overloaded
-from hitherto.files.episodes import FileEpisode, id_taken
+from hitherto.files.episodes import FileEpisode, Lookup, StoredEpisode, id_taken
 from hitherto.schemas.requests import MAX_BATCH_SIZE
 
 T = TypeVar("T")
@@ -17,13 +17,13 @@ _BATCH_CHARACTERS = 1_000_000  # so that a batch is also a request of modest siz
 
 def store_entries(graph: Graph, entries: Sequence[FileEpisode]) -> int:
     """Queue the episodes, and return how many were new. If one's id is taken, none is stored."""
-    is_stored = _lookup(graph)
-    entries = [entry.unstored(is_stored) for entry in entries]
+    stored = _lookup(graph)
+    entries = [entry.unstored(stored) for entry in entries]
     parts = _batches(entries)
     if len(parts) > 1:
         # Each batch is all or none, so find id conflicts before the first batch is stored.
         # Sending again what is stored changes nothing, and is refused if the content differs.
-        for batch in _batches([entry for entry in entries if entry.has_own_id and is_stored(entry.id)]):
+        for batch in _batches([entry for entry in entries if entry.has_own_id and stored(entry.id)]):
             _add(graph, batch)
     return sum(_add(graph, batch) for batch in parts or [[]])
 
@@ -66,7 +66,7 @@ def _add(graph: Graph, batch: Sequence[FileEpisode]) -> int:
         raise
 
 
-def _lookup(graph: Graph) -> Callable[[str], bool]:
+def _lookup(graph: Graph) -> Lookup:
     @cache
     def is_empty() -> bool:
         try:
@@ -74,10 +74,10 @@ def _lookup(graph: Graph) -> Callable[[str], bool]:
         except NotFound:
             return True
 
-    def is_stored(id: str) -> bool:
+    def stored(id: str) -> StoredEpisode | None:
         try:
-            return not is_empty() and bool(graph.episode(id))
+            return None if is_empty() else graph.episode(id)
         except NotFound:
-            return False
+            return None
 
-    return is_stored
+    return stored

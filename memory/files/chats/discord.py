@@ -9,7 +9,7 @@ from typing import Any
 
 from hitherto.files.bundles import Bundle
 from hitherto.files.chats.messages import NOTICES, message, type_of, with_text
-from hitherto.files.reading import InputFile, Row
+from hitherto.files.reading import FormerEpisode, InputFile, Row
 
 PACKAGE_FILE = re.compile(r"(|.*/)messages/c?(\d+)/messages\.(?:json|csv)", re.IGNORECASE)
 # Older versions write a type that they have no name for as its number. 20 and 23 are answers to commands.
@@ -32,8 +32,9 @@ def read_channel(export: dict[str, Any], place: str, source: InputFile) -> list[
             author, where = each["author"], f"{place}, message {each.get('id')}"
             text = _plain(each["content"], {user["id"]: _name(user) for user in each.get("mentions", ())})
             at, server = each["timestamp"], export["guild"].get("name")
+            is_bot, former = author.get("isBot"), FormerEpisode(str(each.get("id", "")), each["content"])
             rows.append(
-                message(where, text, _name(author), at, name, is_bot=author.get("isBot"), server=server)
+                message(where, text, _name(author), at, name, is_bot=is_bot, former=former, server=server)
             )
         return with_text(rows, source)
 

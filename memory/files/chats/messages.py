@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from hitherto.files.fields import fold
-from hitherto.files.reading import InputFile, Row
+from hitherto.files.reading import FormerEpisode, InputFile, Row
 
 NOTICES = "system notices"
 TEXTLESS = "messages with no text"
@@ -21,6 +21,7 @@ def message(
     chat_name: str,
     *,
     is_bot: bool = False,
+    former: FormerEpisode | None = None,
     **metadata: Any,
 ) -> Row:
     """The role is always given, so that a person who is called Ai or Agent keeps their name."""
@@ -31,9 +32,8 @@ def message(
         "at": at,
         "metadata": {key: value for key, value in metadata.items() if value},
     }
-    return Row(
-        place, {key: value for key, value in fields.items() if value is not None}, 1, chat_name=chat_name
-    )
+    given = {key: value for key, value in fields.items() if value is not None}
+    return Row(place, given, 1, chat_name=chat_name, former=former)
 
 
 def with_text(rows: Iterable[Row], source: InputFile) -> list[Row]:

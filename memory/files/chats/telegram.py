@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hitherto.files.chats.messages import NOTICES, first_of, link, message, type_of, unix_time, with_text
-from hitherto.files.reading import InputFile, Row
+from hitherto.files.reading import FormerEpisode, InputFile, Row
 
 _CHAT_TYPES = (
     "_chat",
@@ -68,8 +68,16 @@ def _rows(chat: dict[str, Any], place: str, source: InputFile) -> Iterator[Row]:
             unix_time(each["date_unixtime"], source) if each.get("date_unixtime") else each["date"],
             topics.get(each.get("id"), name),
             is_bot=chat["type"] == "bot_chat" and sender == title,
+            former=_former(each, chat),
             forwarded_by=forwarded and sender,
         )
+
+
+def _former(each: dict[str, Any], chat: dict[str, Any]) -> FormerEpisode:
+    text = each.get("text") or ""
+    if not isinstance(text, str):
+        text = "\n".join(part if isinstance(part, str) else part["text"] for part in text)
+    return FormerEpisode(str(each.get("id", "")), text, str(chat["id"]) if chat.get("id") else None)
 
 
 def _text(text: str | list[Any]) -> str:

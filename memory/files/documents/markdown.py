@@ -12,11 +12,17 @@ from hitherto.ingest.pipeline.chunking import split_text
 # So that a passage and the line that cites it fit in one chunk.
 _BLOCK_LENGTH = 560
 _SAMPLE = 40  # rows by which a header is judged
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _MARKUP = re.compile(r"^(?=[ \t]*(?:#{1,6}[ \t]|```|~~~))", re.MULTILINE)
 
 
 def one_line(text: str) -> str:
     return " ".join(text.replace("\xad", "").split())
+
+
+def raised(text: str) -> str:
+    """A superscript. Written plainly, the power in 10⁶ would join the number before it."""
+    return text.translate(_RAISED) if re.fullmatch(r"[\d+−, -]+", text) else text
 
 
 def heading(level: int, text: str) -> str:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
+from hitherto.files.chats.speakers import speaker_of
 from hitherto.files.documents import markdown
 from hitherto.files.documents.libraries import reading
 from hitherto.files.reading import InputFile
@@ -27,9 +28,11 @@ def read_pdf(data: bytes, source: InputFile) -> str:
         raise source.refusal("has no text that can be read, so it may be a scan: run it through OCR first")
     if empty := [number for number, lines in enumerate(pages, 1) if not lines]:
         source.note(f"skipped pages with no text, which may be scans: {markdown.numbered(empty)}")
+    kept = list(_without_running_lines(pages))
+    source.left_out["lines that repeat a header or footer"] += sum(map(len, pages)) - sum(map(len, kept))
     return markdown.document(
         block
-        for number, lines in enumerate(_without_running_lines(pages), 1)
+        for number, lines in enumerate(kept, 1)
         if lines
         for block in (markdown.heading(1, f"page {number}"), *map(markdown.paragraph, _paragraphs(lines)))
     )
@@ -86,6 +89,12 @@ def _without_running_lines(pages: list[list[str]]) -> Iterator[list[str]]:
         seen |= running & set(page.values())
 
 
+def _opens_item(line: str) -> bool:
+    """A bullet, or a turn of a transcript, which must not be joined to the last speaker's words."""
+    name, colon, _ = line[:60].partition(": ")
+    return bool(_BULLET.match(line) or (colon and name[:1].isupper() and speaker_of(name)))
+
+
 def _paragraphs(lines: list[str]) -> Iterator[str]:
     """A PDF knows only lines. One that nearly fills the width runs on, as does one cut in mid-sentence."""
     width = sorted(map(len, lines))[len(lines) * 3 // 4]
@@ -93,7 +102,7 @@ def _paragraphs(lines: list[str]) -> Iterator[str]:
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         ended = line.endswith((".", "!", "?", ":", "。"))
         full = len(line) >= max(0.8 * width, 40)
-        runs_on = (full or (following[:1].islower() and not ended)) and not _BULLET.match(following)
+        runs_on = (full or (following[:1].islower() and not ended)) and not _opens_item(following)
         parts.append(line + (" " if runs_on else "\n"))
         if ended and not runs_on:
             yield "".join(parts)

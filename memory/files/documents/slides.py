@@ -31,13 +31,13 @@ def read_slides(data: bytes, source: InputFile, allowance: Allowance) -> str:
 
 def _slide(number: int, slide: Any, source: InputFile) -> list[str]:
     title = slide.shapes.title
-    name = markdown.one_line(title.text_frame.text) if title is not None and title.has_text_frame else ""
+    name = markdown.one_line(_text(title.text_frame)) if title is not None and title.has_text_frame else ""
     body = list(
         filter(None, _blocks([shape for shape in slide.shapes if not name or shape != title], source))
     )
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
-        body.append(markdown.paragraph(notes.text))
+        body.append(markdown.paragraph(_text(notes)))
     if not name and not body:
         return []
     # A title with nothing under it is repeated as text, since no fact is read from a heading.
@@ -53,13 +53,37 @@ def _blocks(shapes: list[Any], source: InputFile) -> Iterator[str]:
         if hasattr(shape, "shapes"):
             yield from _blocks(list(shape.shapes), source)
         elif shape.has_text_frame:
-            yield markdown.paragraph(shape.text_frame.text)
+            yield markdown.paragraph(_text(shape.text_frame))
         elif getattr(shape, "has_table", False):
-            yield markdown.table([cell.text for cell in row.cells] for row in shape.table.rows)
+            yield markdown.table(_rows(shape.table))
         elif getattr(shape, "has_chart", False):
             yield from _chart(shape.chart, source)
         elif shape.element.tag.endswith("graphicFrame"):
             source.left_out["diagrams"] += 1
+
+
+def _text(frame: Any) -> str:
+    return "\n".join("".join(map(_run_text, each._p.content_children)) for each in frame.paragraphs)
+
+
+def _run_text(run: Any) -> str:
+    """Nothing for struck-out words, which without the line through them would seem to hold."""
+    style = run.find("{*}rPr")
+    marks = {} if style is None else style.attrib
+    if marks.get("strike", "noStrike") != "noStrike":
+        return ""
+    return markdown.raised(run.text) if marks.get("baseline", "0")[:1] not in "0-" else str(run.text)
+
+
+def _rows(table: Any) -> Iterator[list[str]]:
+    """A cell that spans several rows is given in each."""
+    above: dict[int, str] = {}
+    for row in table.rows:
+        above = {
+            place: above.get(place, "") if cell._tc.vMerge else _text(cell.text_frame)
+            for place, cell in enumerate(row.cells)
+        }
+        yield list(above.values())
 
 
 def _chart(chart: Any, source: InputFile) -> Iterator[str]:

@@ -31,6 +31,7 @@ class _Reader:
 
         self._styles = {style.get(f"{_W}styleId"): style for style in document.styles.element}
         self._notes: dict[tuple[str, str], Any] = {}
+        source.left_out["embedded documents"] += len(document.element.findall(f".//{_W}altChunk"))
         for relation in document.part.rels.values():
             kind = relation.reltype.rpartition("/")[2]
             if kind not in ("footnotes", "endnotes", "comments", "header", "footer"):
@@ -94,7 +95,8 @@ class _Reader:
         for element in parent:
             tag = _tag(element)
             if tag == "t":
-                yield element.text or ""
+                is_raised = _value(parent, "rPr", "vertAlign") == "superscript"
+                yield markdown.raised(element.text or "") if is_raised else element.text or ""
             elif tag in _CHARACTERS:
                 yield _CHARACTERS[tag]
             elif (note := self._notes.pop((tag, element.get(f"{_W}id")), None)) is not None:
@@ -114,8 +116,9 @@ def _within(parent: Any, tag: str) -> Iterator[Any]:
 
 
 def _is_hidden(element: Any) -> bool:
-    vanish = element.find(f"{_W}rPr/{_W}vanish")
-    return vanish is not None and vanish.get(f"{_W}val") not in ("0", "false")
+    """Struck-out words count as hidden: without the line through them they would seem to hold."""
+    marks = (_value(element, "rPr", mark) for mark in ("vanish", "strike", "dstrike"))
+    return any(mark not in (None, "0", "false", "off") for mark in marks)
 
 
 def _tag(element: Any) -> str:

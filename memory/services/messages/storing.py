@@ -29,6 +29,7 @@ def store_messages(
     # A message that has an id is known by that. Its words only help to place the others.
     named = {message.id for message in messages if message.id}
     compared = [] if thread and all(message.id for message in messages) else given
+    mappings = graph.mappings_for(given)
 
     # One transaction compares and stores, so that two copies of a history that arrive together count once.
     def work(writer: Writer) -> AddedMessages:
@@ -38,7 +39,7 @@ def store_messages(
         stored = {id: old for id, old in found.stored.items() if id not in named}
         kept = [episode for episode in given if episode.id in named or episode.id not in found.deleted]
         new = [replace(episode, thread=found.thread) for episode in kept if episode.id not in stored]
-        added = graph.accept(writer, new)
+        added = graph.accept(writer, new, mappings)
         ids = [stored.get(episode.id, episode.id) for episode in kept]
         used = found.thread if added or found.stored else thread
         return AddedMessages(ids=ids, added=len(added), thread=used)

@@ -37,7 +37,7 @@ def _add(graph: GraphAccess, data: bytes, options: FileOptions, wait: bool) -> A
     batch.add_file(name, data)
     entries, notes = batch.finish(graph.components.now())
     with suppress(NotFound), graph.read() as reader:
-        entries = [entry.unstored(lambda id: bool(reader.count(Episode, id=id))) for entry in entries]
+        entries = [entry.unstored(lambda id: reader.by_id(Episode, [id]).get(id)) for entry in entries]
     added = store_episodes(graph, [entry.episode for entry in entries], wait)
     return AddedFile(ids=added.ids, added=added.added, notes=notes)
 

@@ -34,12 +34,13 @@ def store_episodes(graph: GraphAccess, given: Sequence[NewEpisode], wait: bool) 
     if not turns:
         return graph.enqueue(episodes, wait)
     episodes, ids = graph.redacted_episodes(episodes), [episode.id for episode in episodes]
+    mappings = graph.mappings_for(episodes)
 
     def work(writer: Writer) -> list[Episode]:
         # Sending one again changes nothing, even if it was stored whole by an earlier release.
         fresh = turns.keys() - writer.by_id(Episode, turns).keys()
         parts = (_with_turns(e, turns[e.id]) if e.id in fresh else [e] for e in episodes)
-        return graph.accept(writer, [episode for part in parts for episode in part])
+        return graph.accept(writer, [episode for part in parts for episode in part], mappings)
 
     new = {episode.id for episode in graph.components.store.write(graph.create().id, work)}
     graph.wait_or_schedule([*ids, *new], wait)

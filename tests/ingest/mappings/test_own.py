@@ -50,6 +50,14 @@ def test_a_declared_key_joins_a_linked_record(tell, parcels):
     assert sorted(entity.name for entity in graph.entities()) == ["P-204", "Wick Ltd"]
 
 
+def test_a_record_sent_beside_a_transcript_is_worded_by_its_mapping(tmp_path):
+    with Memory(tmp_path, embedder=WordEmbedder(), extractor=TableExtractor()) as memory:
+        memory.set_mapping("parcels", PARCELS)
+        talk = {"kind": "text", "content": "Mia: I moved to York.\nTom: I work at Acme."}
+        (graph := memory.graph("test")).add_episodes([talk, {"kind": "json", "content": PARCEL}])
+        assert "postage: £4.50" in graph.search("postage", scope="episodes").hits[0].quote
+
+
 def test_a_changed_mapping_reads_only_its_own_episodes_again(tell, memory):
     graph = tell(PARCEL, hooks.stripe_customer(), {"account_id": "AC-1", "plan": "Sprout"})
     guessed = held(graph)

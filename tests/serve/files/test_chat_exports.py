@@ -3,10 +3,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from hitherto import InvalidInput
+from hitherto import InvalidInput, Memory
 from hitherto.files.reading import Options
 from hitherto.serve.files import read_files
+from hitherto.serve.files.storing import store_entries
 from support.documents import zipped
+from support.fakes import TableExtractor, WordEmbedder
 
 NINE = 1742893200  # 25 March 2025, 09:00 UTC
 
@@ -168,6 +170,27 @@ def test_telegram(read):
     messages.append({"id": 5})
     with pytest.raises(InvalidInput, match="looks like Telegram's export, but its messages are damaged"):
         read("result.json", json.dumps(chat))
+
+
+def test_messages_stored_under_their_apps_ids_are_not_added_again(tmp_path, write):
+    def telegram(chat):
+        text = ["I live in ", {"type": "bold", "text": "York"}]
+        sent = {"id": 1, "type": "message", "date": f"2025-03-0{chat}T10:00:00", "from": "Mia", "text": text}
+        return json.dumps({"type": "personal_chat", "id": chat, "messages": [sent]})
+
+    def discord(text):
+        sent = {"id": "555", "timestamp": "2025-03-25T10:00:00Z", "author": {"name": "tom"}, "content": text}
+        return json.dumps({"guild": {}, "channel": {"id": "5"}, "messages": [sent]})
+
+    with Memory(tmp_path / "data", embedder=WordEmbedder(), extractor=TableExtractor(), workers=0) as memory:
+        graph = memory.graph("test")
+        graph.add("I live in \nYork", id="1", thread="7", wait=False)
+        graph.add("Hi <@9>", id="555", wait=False)
+        for same in (telegram(7), discord("Hi <@9>")):
+            assert store_entries(graph, read_files([str(write("a.json", same))], Options())[0]) == 0
+            assert graph.add_file(same.encode(), wait=False).added == 0
+        for other in (telegram(8), discord("Edited")):
+            assert graph.add_file(other.encode(), wait=False).added == 1
 
 
 def test_discord(turns, read):

@@ -40,6 +40,7 @@ def test_a_pdf_is_cited_by_page(passages, read):
         "# a.pdf › page 4\n\nTotal: 12",
     ]
     assert read.notes[0].endswith("skipped pages with no text, which may be scans: 2")
+    assert read.notes[1].endswith("left out lines that repeat a header or footer (4)")
 
 
 def test_word(passages, read):
@@ -70,6 +71,47 @@ def test_word(passages, read):
     for turn in ("Mia Chen   0:03\nI moved to York.", "Tom   0:09\nI work at Acme."):
         meeting.add_paragraph(turn)
     assert [e.speaker for e in read("meeting.docx", saved(meeting))] == ["Mia Chen", "Tom"]
+    [prose] = read("meeting.docx", saved(meeting), format="text")
+    assert "I work at Acme." in prose.content and prose.metadata["transcript"] is False
+
+
+def test_a_transcript_in_a_document_keeps_its_speakers_apart(passages, quick):
+    turns = ["Mia: I moved to York last spring, after many years in the south.", "Tom: I work at Acme."]
+    assert "\nTom: I work" in passages("a.pdf", pdf(turns))[0]
+    for name, data in (("a.pdf", pdf(turns[:1], turns[1:])), ("a.html", "<p>".join(turns).encode())):
+        [note] = quick.graph("test").add_file(data, name=name, replace=True, wait=False).notes
+        assert "gives no facts" in note
+
+
+def test_struck_out_words_are_left_out_and_a_power_stays_one(passages):
+    import docx
+    import pptx
+
+    document = docx.Document()
+    line = document.add_paragraph()
+    line.add_run("£50").font.strike = True
+    line.add_run("£40 for 10")
+    line.add_run("6").font.superscript = True
+    assert passages("a.docx", saved(document)) == ["# a.docx\n\n£40 for 10⁶"]
+
+    deck = pptx.Presentation()
+    line = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame.paragraphs[0]
+    for text, marks in (("£50", {"strike": "sngStrike"}), ("£40 for 10", {}), ("6", {"baseline": "30000"})):
+        run = line.add_run()
+        run.text = text
+        run.font._rPr.attrib.update(marks)
+    assert passages("a.pptx", saved(deck)) == ["# a.pptx › slide 1\n\n£40 for 10⁶"]
+
+
+def test_a_slides_merged_cell_belongs_to_each_of_its_rows(passages):
+    import pptx
+
+    deck = pptx.Presentation()
+    table = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_table(3, 2, 0, 0, 90, 90).table
+    for cell, text in zip(table.iter_cells(), ["Team", "Name", "Sales", "Mia", "", "Tom"], strict=True):
+        cell.text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    assert passages("a.pptx", saved(deck))[0].endswith("| Sales | Mia |\n| Sales | Tom |")
 
 
 def test_words_footnotes_and_text_boxes(passages):

@@ -1,6 +1,6 @@
 import pytest
 
-from hitherto import Conflict, InvalidInput, Memory
+from hitherto import Conflict, InvalidInput, Memory, NotFound
 from hitherto.services.sources import transcripts
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import true_at
@@ -118,6 +118,10 @@ def test_sent_again_or_deleted_in_part(quick):
     _, tom, _ = quick.thread("t").messages().episodes
     quick.delete_episode(tom.id)
     assert [e.speaker for e in quick.episodes().episodes] == ["Mia", "Mia"]  # the verbatim copy went too
+    quick.delete_episode(given["id"])
+    assert quick.status().episodes == 0
+    with pytest.raises(NotFound):
+        quick.delete_episode(given["id"])
 
 
 def test_sent_with_dates_of_its_own(quick):
