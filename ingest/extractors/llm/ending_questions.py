@@ -11,7 +11,9 @@ from hitherto.ingest.extractors.llm.claims import CandidateClaim
 from hitherto.ingest.extractors.llm.multiple_choice import MAX_OPTIONS, MAX_QUESTIONS, Question
 from hitherto.ingest.extractors.llm.statements import Statement, closeness, of_candidate, of_stored
 from hitherto.ingest.extractors.llm.vocabulary import Vocabulary
+from hitherto.ingest.extractors.llm.word_forms import has_form
 from hitherto.models.similarity import Similarity
+from hitherto.text.quotes import stems
 
 # The closeness at which a fact is offered: to a change, and to any claim that may revise a figure or a plan.
 # An ending that matches nothing is offered the closest facts, however far they are.
@@ -126,9 +128,11 @@ class EndingQuestions:
         scores = closeness(new, news.hint, [old for old in standing if old not in handled], self._similarity)
         found = any(old.object != new.object or new.stops for old in handled)
         ranked = sorted(scores, key=lambda old: (not _is_rival(old, new), -scores[old], old.dated()))
-        offered = [old for old in ranked if old in needing_link or _may_end(old, news, scores[old], found)]
+        sure = [*needing_link, *(old for old in ranked if _depends_on(old, handled, new))]
+        offered = [old for old in ranked if old in sure or _may_end(old, news, scores[old], found)]
         least = max((scores[old] for old in offered), default=0) - _BEHIND_CLOSEST
-        offered = [old for old in offered if scores[old] >= least or _is_rival(old, new) or news.is_outright]
+        if not news.is_outright:
+            offered = [old for old in offered if scores[old] >= least or _is_rival(old, new) or old in sure]
         if offered:
             options = [(old.dated(), old) for old in offered[:MAX_OPTIONS]]
             news.question = Question("ends", f"{new.dated()} Source: {news.quote}", options)
@@ -224,6 +228,15 @@ def _is_handled(old: Statement, news: _News, named: bool) -> bool:
 def _is_rival(old: Statement, new: Statement) -> bool:
     lasting = not (old.is_event or new.is_event or new.is_aside)
     return old.slot == new.slot and lasting and (old.is_single or new.is_single)
+
+
+def _depends_on(old: Statement, handled: list[Statement], new: Statement) -> bool:
+    """Whether it names what the news replaces, as "rents a flat in Leeds" does when its subject moves."""
+    if old.is_event or old.is_aside or old.subject != new.subject:
+        return False
+    names = [stems(other.object) for other in handled if other.object != new.object or new.stops]
+    said = stems(old.source.text)
+    return any(name and all(has_form(word, said) for word in name) for name in names)
 
 
 def _figures_differ(old: Statement, new: Statement) -> bool:

@@ -40,6 +40,7 @@ _ADDRESSES = frozenset(("you", "your", "yours", "we", "our", "us"))
 _ADVICE = re.compile(r"\b(?:could|should|might|would|may want|try|consider|recommend|suggest|how about)\b")
 _ENGLISH = frozenset(("the", "and", "my", "with", "have", "you", "this", "that", "it"))
 _QUESTION_MARKS = frozenset("?？؟")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _FIELD_BREAK = re.compile(r'[,{}\[\]]\s*(?=")')
 
 
@@ -84,8 +85,10 @@ class GroundingChecker:
         english = _is_english(reported)
         # A value from an earlier turn counts only if this one points back to it.
         points_back = not english or _points_back(reported, quote, episode, before)
-        object_source = around if points_back or object in others else own
-        if not self._is_named(subject, quote, around) or not words(reported.relation):
+        definite = "the" in words(quote)  # "the free trial" is that of something named before
+        object_source = around if points_back or definite or object in others else own
+        on_topic = bool(object) and self._is_topic(subject) and _is_supported(object, own)
+        if not (on_topic or self._is_named(subject, quote, around)) or not words(reported.relation):
             return "name"
         if object and not self._is_named(object, quote, object_source):
             return "name"
@@ -95,9 +98,8 @@ class GroundingChecker:
             return "speaker"
         reported = reported.model_copy(update={"quote": quote, "subject": subject, "object": object})
         source = around | stems(f"{subject} {object} {reported.relation}")
-        sentence = (
-            reported.sentence if _stands_alone(reported, source) else _plain_sentence(reported, english)
-        )
+        stands = _stands_alone(reported, source, episode.voice)
+        sentence = reported.sentence if stands else _plain_sentence(reported, english)
         passage = self._passage(piece.text if piece.record is not None else episode.content)
         about = (self._about(name, passage) for name in (subject, object))
         return GroundedClaim(episode, reported.model_copy(update={"sentence": sentence}), passage, *about)
@@ -165,10 +167,17 @@ class GroundingChecker:
             return True
         # The model may give a known entity's full name, where the text has a part of it or an alias.
         return any(
-            any(_is_supported(other, source) for other in (*entity.aliases, *_proper_parts(name)))
-            and all(word in source for word in words(name) if word.isdigit())
+            any(_is_supported(other, source) for other in (*entity.aliases, *_short_forms(name)))
+            and _has_numbers(name, source)
             for entity in self._background.entities
             if fold_name(entity.name) == fold_name(name)
+        )
+
+    def _is_topic(self, name: str) -> bool:
+        """A known thing with no proper name, such as "the allotment", is talked of without being named."""
+        return name.islower() and any(
+            fold_name(entity.name) == fold_name(name) and entity.type.lower() not in ("person", "")
+            for entity in self._background.entities
         )
 
     def _speaks_of(self, other: str, quote: str, piece: EpisodePiece) -> bool:
@@ -265,18 +274,30 @@ def _missing(text: str, parts: list[str], source: set[str]) -> list[str]:
     return [word for word in parts if not (word.isdigit() and counted) and not has_form(word, source)]
 
 
-def _proper_parts(name: str) -> list[str]:
-    return [word for word in raw_words(name) if word[0].isupper() and word.lower() not in FILLERS]
+def _short_forms(name: str) -> list[str]:
+    """Each capitalised word of a name; of a description, the noun that ends it."""
+    parts = [word for word in raw_words(name) if word.lower() not in FILLERS and not word.isdigit()]
+    return [word for word in parts if word[0].isupper()] or parts[-1:]
 
 
-def _stands_alone(reported: ReportedClaim, source: set[str]) -> bool:
+def _has_numbers(name: str, source: set[str]) -> bool:
+    """A name's year may go unsaid, unless the text gives another."""
+    undated = not any(map(_YEAR.fullmatch, source))
+    return all(
+        word in source or (undated and _YEAR.fullmatch(word)) for word in words(name) if word.isdigit()
+    )
+
+
+def _stands_alone(reported: ReportedClaim, source: set[str], voice: str) -> bool:
     """Whether the model's sentence names the claim's ends, and adds no name or figure of its own."""
     sentence = reported.sentence
     # The first word has a capital whether or not it is a name. A short one is mostly an article.
     parts = [w for n, w in enumerate(raw_words(sentence)) if n or len(w) > 3 or w.isdigit()]
     marked = [w for w in parts if (w.isdigit() or w[0].isupper()) and w.lower() not in FILLERS]
     said = stems(sentence) | figures(sentence)
-    ends = filter(None, map(stems, (reported.subject, reported.object)))
+    # What holds of the speaker's boat or project may be worded as something that the speaker does.
+    owned = reported.subject_type.lower() not in ("person", "") and voice and sentence.startswith(voice)
+    ends = filter(None, map(stems, (voice if owned else reported.subject, reported.object)))
     names_both = all(any(has_form(word, said) for word in end) for end in ends)
     return 0 < len(sentence) < MAX_SENTENCE_LENGTH and names_both and not _missing(sentence, marked, source)
 

@@ -249,3 +249,16 @@ def test_the_model_decides_whether_a_figure_replaces_another(graph, llm, tell, c
     llm.script = reader(*budgets, choose=choose)
     tell(message("My budget is $35"), later("There is a budget of $50"))
     assert [span[2] for span in spans(graph)] == [end, None]
+
+
+def test_a_fact_that_names_what_was_replaced_is_offered(graph, llm):
+    plot = "Edda tends a vegetable plot behind a bakery in Leeds."
+    llm.script = reader(
+        claim("I live in Leeds", "Edda", "lives in", "Leeds", kind="single"),
+        claim("vegetable plot", "Edda", "tends", "vegetable plot", sentence=plot),
+        claim("I live in York", "Edda", "lives in", "York", kind="single"),
+        choose=lambda question, option: "ends" in question and plot in option,
+    )
+    graph.add_episodes([message("I live in Leeds and tend a vegetable plot.")])
+    graph.add_episodes([message("I live in York.", "2024-06-01")])
+    assert [fact.object for fact in graph.facts() if not fact.valid_to] == ["York"]

@@ -201,3 +201,36 @@ def test_a_nested_attribute_round_trips_and_an_echoed_schema_is_refused(replica,
     assert graph.facts()[0].attributes == {"engine": engine}
     assert next(e for e in graph.entities() if e.name == "Tern II").attributes == {"engine": engine}
     assert graph.status().usage["dropped_attributes"] == 2
+
+
+def test_a_definite_noun_points_back_to_a_name(graph, llm):
+    llm.script = reader(claim("I'll take the trial", "Edda", "tries", "Quillon"))
+    graph.add_episodes([message("Quillon looks good."), message("I'll take the trial.")])
+    assert [fact.object for fact in graph.facts()] == ["Quillon"]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "object", "kept"),
+    [
+        ("I won a regatta", "Edda", "2023 harbour regatta", True),
+        ("I won a regatta in 2021", "Edda", "2023 harbour regatta", False),
+        ("I won a raffle", "Edda", "2023 harbour regatta", False),
+        ("I want cedar planks", "wooden dinghy", "cedar planks", True),
+        ("I want cedar planks", "wooden dinghy", "oak", False),
+        ("I want cedar planks", "Ondrea", "cedar planks", False),
+    ],
+)
+def test_a_known_thing_need_not_be_named_in_full(graph, llm, text, subject, object, kept):
+    known = ("2023 harbour regatta", "wooden dinghy", "Ondrea")
+    llm.script = reader(*(claim(name, "Edda", "knows", name) for name in known))
+    graph.add_episodes([message(", ".join(known), thread="a")])
+    llm.script = reader(claim(text, subject, "gets", object))
+    graph.add_episodes([message(text, thread="b")])
+    assert any(fact.relation == "gets" for fact in graph.facts()) == kept
+
+
+def test_a_sentence_about_a_thing_may_begin_with_the_speaker(graph, llm):
+    fields = {"subject_type": "boat", "sentence": "Edda fitted cedar planks to stop a leak."}
+    llm.script = reader(claim("cedar planks", "dinghy", "has", "cedar planks", **fields))
+    graph.add_episodes([message("I gave my dinghy cedar planks to stop a leak.")])
+    assert [fact.text for fact in graph.facts()] == [fields["sentence"]]

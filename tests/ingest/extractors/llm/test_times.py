@@ -127,3 +127,64 @@ def test_code_works_a_date_out_from_its_parts(parts, ahead, start, precision):
 )
 def test_parts_that_name_no_time_give_none(parts):
     assert period_of(DateParts(**parts), at("2025-04-09"), False) is None
+
+
+PLAN, DONE = {"state": "planned", "ahead": True}, {"state": "past", "kind": "event"}
+
+
+@pytest.mark.parametrize(
+    ("words", "fields", "start", "end"),
+    [
+        ("on March 11", PLAN | {"when": "March 11"}, "2024-03-11", None),
+        (
+            "am 11. März",
+            PLAN | {"when": "11. März", "when_parts": {"month": 3, "day": 11}},
+            "2024-03-11",
+            None,
+        ),
+        ("on January 11", PLAN | {"when": "January 11"}, "2025-01-11", None),
+        ("in February", PLAN | {"when": "February"}, "2025-02-01", None),
+        ("on March 17", DONE | {"when": "March 17"}, SAID, None),
+        ("on May 17", DONE | {"when": "May 17"}, "2023-05-17", None),
+        ("since March 20", {"when": "since March 20"}, "2023-03-20", None),
+        (
+            "Jan 16 - Apr 15, 2024",
+            PLAN | {"when": "Jan 16", "until": "Apr 15, 2024"},
+            "2024-01-16",
+            "2024-04-16",
+        ),
+        (
+            "May 6 to Jun 5, 2026",
+            PLAN | {"when": "May 6", "until": "Jun 5, 2026"},
+            "2026-05-06",
+            "2026-06-06",
+        ),
+        (
+            "May 6, up to June 2026",
+            PLAN | {"when": "May 6", "until": "June 2026"},
+            "2024-05-06",
+            "2026-07-01",
+        ),
+        ("by late 2024", PLAN | {"when": "by late 2024", "when_parts": {"year": 2024}}, "2024-09-01", None),
+        ("as the lease went through yesterday", {"when": "yesterday"}, "2024-03-15", None),
+        ("through June", {"when": "June"}, SAID, "2024-07-01"),
+    ],
+)
+def test_a_date_falls_in_the_year_and_role_that_is_meant(graph, llm, words, fields, start, end):
+    llm.script = reader(claim(text := f"The kiln is mine {words}", "Edda", "rents", "kiln", **fields))
+    graph.add_episodes([message(text, f"{SAID}T10:00:00Z")])
+    assert spans(graph) == [("Edda rents kiln.", start, end)]
+    assert graph.facts()[0].planned == (fields.get("state") == "planned")
+
+
+def test_a_plan_for_the_year_in_progress_has_not_come_about(graph, llm):
+    soon = PLAN | {"kind": "single", "when": "bis Ende 2024", "when_parts": {"year": 2024}}
+    llm.script = reader(
+        claim("in Leeds", "Edda", "lives in", "Leeds", kind="single"),
+        claim("nach York", "Edda", "lives in", "York", **soon),
+    )
+    graph.add_episodes([message("Ich wohne in Leeds"), message("Ich ziehe bis Ende 2024 nach York", SAID)])
+    assert {(fact.relation, fact.object, fact.valid_to) for fact in graph.facts()} == {
+        ("lives in", "Leeds", None),
+        ("lives in (planned)", "York", None),
+    }
