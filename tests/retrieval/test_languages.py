@@ -7,13 +7,12 @@ import pytest
 
 from hitherto import ConfigurationError, Memory
 from hitherto.models.settings import make_embedder
-from hitherto.serve.evaluation import Story, run_story
 from hitherto.settings import read_settings
 from hitherto.text.terms import Terms, query_terms
 from support.fakes import TableExtractor, WordEmbedder
-from support.kept_replies import read_kept, replayer
+from support.kept_replies import read_kept
 from support.needs import need
-from support.scripted_llm import ScriptedLlm, message
+from support.scripted_llm import message
 
 QUESTION = "Wer ist mein Arbeitgeber?"
 KEPT = read_kept(Path(__file__).parents[1] / "ingest/extractors/llm/kept_replies.jsonl")
@@ -64,15 +63,14 @@ def test_it_chooses_the_embedder_unless_one_is_named():
         read_settings(languages="German")
 
 
-@pytest.fixture(scope="module")
-def multilingual():
-    need(find_spec("torch") and find_spec("transformers"), "needs the torch extra")
-    return {"languages": "de", "embedder": make_embedder(read_settings(languages="de"))}
-
-
 @pytest.mark.full
-def test_a_german_question_finds_the_new_employer_without_an_llm(tmp_path, multilingual):
-    with Memory(tmp_path, **multilingual) as memory:
+def test_a_german_question_finds_the_new_employer_without_an_llm(tmp_path):
+    """With an LLM, the same story is told in test_kept_replies.py."""
+    need(find_spec("torch") and find_spec("transformers"), "needs the torch extra")
+    # Torch's threads wait for each other on a busy machine, and the built-in extractor reads no German.
+    spec = read_settings(languages="de").embedder + "?threads=1"
+    embedder = make_embedder(read_settings(embedder=spec))
+    with Memory(tmp_path, languages="de", embedder=embedder, extractor=TableExtractor()) as memory:
         graph = memory.graph("jonas")
         graph.add_episodes(EMPLOYER["story"]["episodes"])
         graph.add_episodes(
@@ -80,14 +78,3 @@ def test_a_german_question_finds_the_new_employer_without_an_llm(tmp_path, multi
         )
         assert {hit.id for hit in graph.search(QUESTION, scope="episodes", limit=2).hits} == {"e1", "e2"}
         assert "Airbus" in graph.context(QUESTION).text
-
-
-@pytest.mark.full
-def test_a_german_question_finds_the_new_employer_with_an_llm(tmp_path, multilingual):
-    with (
-        ScriptedLlm(replayer(EMPLOYER)) as llm,
-        Memory(tmp_path, llm_url=llm.url, llm_model="kept", **multilingual) as memory,
-    ):
-        graph = memory.graph("jonas")
-        assert run_story(graph, Story.model_validate(EMPLOYER["story"])) == []
-        assert [hit.object for hit in graph.search(QUESTION).hits] == ["Airbus"]
