@@ -32,6 +32,7 @@ class Query:
         now: datetime,
         embedder_for: Callable[[str], Embedder],
         languages: tuple[str, ...],
+        vector: Floats | None = None,
     ) -> None:
         self.request = request
         self.recipe = recipe
@@ -43,12 +44,13 @@ class Query:
         self.known_at = to_micros(request.known_at) if request.known_at else None
         self.degraded: list[str] = []
         self._embedder_for = embedder_for
+        self._given = vector
         self._vectors: dict[str, Floats | None] = {}
 
     def vector(self, embedder: str) -> Floats | None:
         """The query's vector, or None if the recipe uses none or the embedder is unavailable."""
         if embedder not in self._vectors:
-            self._vectors[embedder] = self._embed(embedder)
+            self._vectors[embedder] = self._embed(embedder) if self._given is None else self._given
         return self._vectors[embedder]
 
     @cached_property

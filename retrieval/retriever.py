@@ -12,7 +12,7 @@ from hitherto.errors import InvalidInput, Unavailable
 from hitherto.graph.ids import fold_relation
 from hitherto.graph.stores.base import Store
 from hitherto.graph.stores.rows import to_micros
-from hitherto.models.protocols import Embedder, Reranker
+from hitherto.models.protocols import Embedder, Floats, Reranker
 from hitherto.retrieval.context.budget import ContextBudget
 from hitherto.retrieval.context.builder import ContextBuilder
 from hitherto.retrieval.context.candidates import CandidateFinder
@@ -117,13 +117,17 @@ class Retriever:
         text: str,
         limit: int,
         open_at: datetime | None = None,
+        vector: Floats | None = None,
     ) -> list[str]:
         """The ids of the current claims, or the entities, that are most similar to the text.
 
-        With `open_at`, only claims that had been said by then, and whose fact had not ended.
+        With `open_at`, only claims that had been said by then, and whose fact had not ended. `vector` is
+        the text's, if the caller has it already.
         """
         request = Request.model_construct(query=text)
-        query = Query(request, RECIPES["fast"], datetime.now(UTC), self._embedder_for, self._languages)
+        query = Query(
+            request, RECIPES["fast"], datetime.now(UTC), self._embedder_for, self._languages, vector
+        )
         with self._open([graph_id], query) as search:
             match = search.match(ClaimIndex if scope == "claim" else EntityIndex, search.views[0])
             if query.degraded:  # what is stored must not depend on an outage

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from heapq import nlargest
 
 import numpy as np
@@ -13,6 +13,7 @@ from hitherto.graph.procedures import is_procedure
 from hitherto.graph.records import Claim, Fact, Vector
 from hitherto.graph.stores.base import Between
 from hitherto.graph.timeline.recompute import facts_around
+from hitherto.ingest.invalidation.links import TICK
 from hitherto.ingest.pipeline.claims import BatchChanges
 from hitherto.ingest.pipeline.graph_view import GraphView
 from hitherto.models.protocols import Embedder, Floats
@@ -25,7 +26,6 @@ _STEP = 8  # ranked claims whose facts are worked out at a time
 _FEW_LATER = 24
 _LATER_FOR_EACH = 8
 _LATER_ENDINGS = 500
-_TICK = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,7 @@ class CandidateSearch:
         self._rereads = bool(replaced)
         self._unsaved = [*(replace(c, withdrawn_at=c.recorded_at) for c in replaced), *changes.claims]
         self._vectors = {vector.owner: _unit(vector) for vector in changes.vectors}
+        self._quotations: dict[str, Floats] = {}
         self._rankings: dict[Passage, list[tuple[Claim, Claim]]] = {}
         self._facts: dict[str, Fact | None] = {}  # by the id of a claim that supports it
         self._by_episode: dict[str, list[Claim]] = defaultdict(list)
@@ -96,6 +97,11 @@ class CandidateSearch:
         claims.sort(key=lambda claim: (claim.episode, claim.position))
         return passages(claim for claim in claims if (claim.episode, claim.cue) in cues)
 
+    def embed(self, claims: Iterable[Claim]) -> None:
+        """Embed their quotations. Doing many at once lets them share the cores."""
+        if texts := sorted({claim.quote for claim in claims} - self._quotations.keys()):
+            self._quotations |= zip(texts, self._embedder.embed(texts), strict=True)
+
     def candidates(self, passage: Passage) -> Iterator[Candidate]:
         """The facts that were open when the passage was said, most similar first."""
         if passage not in self._rankings:
@@ -115,12 +121,13 @@ class CandidateSearch:
         """Earlier claims, each with the claim of the passage that is most like it."""
         # The quotation is the query. A claim's sentence starts with a name that the speaker's others share.
         queries = list({claim.quote: claim for claim in reversed(passage.claims)}.values())
+        self.embed(queries)
         pool = [c for episode, own in self._by_episode.items() if episode != queries[0].episode for c in own]
         pool += {c.id: c for query in queries for c in self._similar_stored(query)}.values()
         pool = self._with_vectors([c for c in pool if self._order(c) <= self._order(queries[0])])
         if not pool:
             return []
-        asked = self._embedder.embed([query.quote for query in queries])
+        asked = np.stack([self._quotations[query.quote] for query in queries])
         cosines = np.stack([self._vectors[claim.id] for claim in pool]) @ asked.T
         # Rounding keeps the order from depending on how the product was summed.
         best, nearest = cosines.max(axis=1).round(5).tolist(), cosines.argmax(axis=1).tolist()
@@ -128,9 +135,10 @@ class CandidateSearch:
         return [(pool[row], queries[nearest[row]]) for row in rows[:_MAX_RANKED]]
 
     def _similar_stored(self, query: Claim) -> list[Claim]:
-        found = self._view.similar_claims(query.quote, _SEARCHED, open_at=query.said_at)
+        vector = self._quotations[query.quote]
+        found = self._view.similar_claims(query.quote, _SEARCHED, query.said_at, vector)
         if self._rereads:  # the index still shows what the earlier reading ended
-            found += self._view.similar_claims(query.quote, _SEARCHED)
+            found += self._view.similar_claims(query.quote, _SEARCHED, vector=vector)
         return [c for c in found if self._is_stored(c) and _lasts(c) and c.episode != query.episode]
 
     def _find_facts(self, claims: list[Claim]) -> None:
@@ -145,7 +153,7 @@ class CandidateSearch:
         with self._view.store.read(self._view.graph.id) as reader:
             # Every cue but the empty one sorts after a space.
             return reader.find(
-                Claim, "said_at", limit, said_at=Between(since + _TICK), cue=Between(" "), **where
+                Claim, "said_at", limit, said_at=Between(since + TICK), cue=Between(" "), **where
             )
 
     def _similar_later(self, old: Claim) -> list[Claim]:

@@ -52,6 +52,7 @@ class _BatchInvalidation:
         own = passages(claim for claim in self._changes.claims if claim.id not in settled)
         every = sorted([*own, *self._search.later_passages()], key=lambda passage: passage.said_at)
         every = [passage for passage in every if not all(map(decisions.retraction, passage.claims))]
+        self._search.embed(claim for passage in every for claim in passage.claims)
         # Judging the likely pairs in one go lets them share the cores.
         self._ask([_pair(each.old, passage) for passage in every for each in self._compared(passage)])
         for passage in every:

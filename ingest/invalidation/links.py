@@ -19,6 +19,7 @@ _SURE = 0.8
 # about a reply to another person, whose words it does not see.
 _SURE_IF_RISKY, _LONG_WORDS = 0.97, 20
 _NEVER_TRUE = 0.7  # erasing a fact's whole history needs more evidence than ending it
+TICK = timedelta(microseconds=1)
 
 
 def link(new: Claim, target: Claim | Fact) -> Claim:
@@ -63,7 +64,7 @@ def verdict_link(new: Claim, old: Claim, fact: Fact, chances: dict[Verdict, floa
     found = _timed(found, new, old)
     # The timeline breaks a tie in time by episode id, which need not be the order of arrival.
     if (found.valid_from, found.said_at) == (old.valid_from, old.said_at) and found.episode < old.episode:
-        found = replace(found, valid_from=found.valid_from + timedelta(microseconds=1))
+        found = replace(found, valid_from=found.valid_from + TICK)
     # After a state that has its own end, the old one may well resume.
     return replace(found, tentative=True) if new.valid_to and new.valid_to > new.said_at else found
 

@@ -11,7 +11,14 @@ from hitherto.graph.records import Claim, Decision, Dependency, Entity, Episode,
 from hitherto.graph.stores.base import Writer
 from hitherto.graph.timeline.recompute import rebuild_facts, refresh_facts
 from hitherto.ingest.documents import with_source_ends
-from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionResult, run_extractor
+from hitherto.ingest.extractors.base import (
+    EntityRef,
+    ExtractedClaim,
+    ExtractionResult,
+    Extractor,
+    run_extractor,
+)
+from hitherto.ingest.extractors.rules.extractor import BuiltinExtractor
 from hitherto.ingest.invalidation.extracted import link_verdicts
 from hitherto.ingest.mappings.apply import MappedPayload, map_episode, unmapped_part, version_of
 from hitherto.ingest.pipeline.claims import BatchChanges, add_claims
@@ -53,9 +60,11 @@ class Batch:
             versions = {episode.id: explicit.version for episode in unread}
             self._add(unread, explicit.extract(unread, self._view).claims, versions)
         else:
-            size = self._stages.extractor.batch_size
-            for start in range(0, len(unread), size):
-                self._extract(unread[start : start + size])
+            extractor = self._stages.extractor
+            if type(extractor) is BuiltinExtractor:
+                extractor = extractor.read_ahead(_readable(unread))
+            for start in range(0, len(unread), extractor.batch_size):
+                self._extract(extractor, unread[start : start + extractor.batch_size])
         with self._view.store.read(self._view.graph.id) as reader:
             replaced = reader.find(Claim, episode=self._extracted_before(), withdrawn_at=None)
             self._changes.reopened = reader.find(
@@ -98,11 +107,10 @@ class Batch:
         note_extracted(writer, self._episodes)
         follow_changes(writer)
 
-    def _extract(self, episodes: Sequence[Episode]) -> None:
-        extractor = self._stages.extractor
-        version, episodes = version_for(extractor, self._view), list(map(own_words, episodes))
+    def _extract(self, extractor: Extractor, episodes: Sequence[Episode]) -> None:
+        said, episodes = _readable(episodes), list(map(own_words, episodes))
+        version = version_for(extractor, self._view)
         payloads = {episode.id: self._payloads(episode) for episode in episodes}
-        said = [e for e in episodes if e.content and e.metadata.get(EXTRACT) is not False]
         mapped = [claim for episode in said for claim in self._mapped(episode, payloads[episode.id])]
         said = [rest for episode in said if (rest := unmapped_part(episode, payloads[episode.id]))]
         result = run_extractor(extractor, said, self._view) if said else ExtractionResult()
@@ -163,6 +171,10 @@ class Batch:
         writer.put(replace(claim, withdrawn_at=now) for claim in old if claim.id not in removed)
         remove_mentions(writer, writer.find(Mention, episode=again))
         return old
+
+
+def _readable(episodes: Sequence[Episode]) -> list[Episode]:
+    return [e for e in map(own_words, episodes) if e.content and e.metadata.get(EXTRACT) is not False]
 
 
 def _finished(job: Job, version: str) -> Job:

@@ -16,6 +16,7 @@ from hitherto.graph.timeline.decisions import Decisions
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
 from hitherto.ingest.mappings.library import Mappings, project_mappings
 from hitherto.ingest.pipeline.own_words import own_words
+from hitherto.models.protocols import Floats
 from hitherto.text.quotes import stems
 
 _LATER_ENDINGS = 500
@@ -31,6 +32,7 @@ class SimilaritySearch(Protocol):
         text: str,
         limit: int,
         open_at: datetime | None = None,
+        vector: Floats | None = None,
     ) -> list[str]: ...
 
 
@@ -119,8 +121,10 @@ class GraphView:
     def count(self, **amounts: int) -> None:
         self.usage.update(amounts)
 
-    def similar_claims(self, text: str, limit: int, open_at: datetime | None = None) -> list[Claim]:
-        ids = self._search.similar(self.graph.id, "claim", text, limit, open_at)
+    def similar_claims(
+        self, text: str, limit: int, open_at: datetime | None = None, vector: Floats | None = None
+    ) -> list[Claim]:
+        ids = self._search.similar(self.graph.id, "claim", text, limit, open_at, vector)
         with self.store.read(self.graph.id) as reader:
             found = reader.by_id(Claim, ids)
         return [found[id] for id in ids if id in found]

@@ -83,7 +83,7 @@ def open_session(graph: Path | bytes, name: str) -> Any:
 
 def spread(work: Callable[[Item], T], texts: Sequence[Item], threads: int) -> list[T]:
     """Results in order. The threads belong to this call, so no other caller queues behind it."""
-    threads = min(threads, len(texts) // 4)
+    threads = min(threads, len(texts) // 2)
     if threads < 2:
         return [work(text) for text in texts]
     with ThreadPoolExecutor(threads, "hitherto-model") as pool:

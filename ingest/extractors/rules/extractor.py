@@ -7,6 +7,7 @@ from hitherto.graph.records import Episode
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim, ExtractionContext, ExtractionResult
 from hitherto.ingest.extractors.json import read_records
 from hitherto.ingest.extractors.rules.coreference import CoreferenceState
+from hitherto.ingest.extractors.rules.read_ahead import ReadAhead
 from hitherto.ingest.extractors.rules.read_message import people_in, read_message
 from hitherto.ingest.extractors.rules.read_prose import read_prose
 from hitherto.ingest.extractors.rules.read_tables import read_tables
@@ -24,6 +25,10 @@ class BuiltinExtractor:
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
+
+    def read_ahead(self, episodes: Sequence[Episode]) -> "BuiltinExtractor":
+        """An extractor for these episodes, with the slowest part of their reading done."""
+        return BuiltinExtractor(ReadAhead(self._judge, episodes))
 
     def extract(self, episodes: Sequence[Episode], context: ExtractionContext) -> ExtractionResult:
         return ExtractionResult([claim for episode in episodes for claim in self._read(episode, context)])

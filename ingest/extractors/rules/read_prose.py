@@ -4,7 +4,7 @@ A rewording is kept only if the judge finds it faithful. Whatever is left is kep
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -42,10 +42,15 @@ def read_prose(
     following, reader = iter(sentences), _Reader(episode, names, judge, in_reply)
     claims = [
         claim
-        for texts in passages(sentence.text for sentence in sentences)
-        for claim in reader.read(list(islice(following, len(texts))))
+        for texts in judged_passages(sentences)
+        for claim in reader.read(list(islice(following, len(texts))), texts)
     ]
     return list({(c.subject.text, c.relation, c.text): c for c in claims}.values())
+
+
+def judged_passages(sentences: Iterable[Sentence]) -> Iterator[list[str]]:
+    """The sentences as the judge is given them."""
+    return passages(f'"{sentence.text}"' if sentence.quoted else sentence.text for sentence in sentences)
 
 
 def _choose_kind(chances: dict[Kind, float], least: float) -> Kind:
@@ -63,9 +68,8 @@ class _Reader:
         self._in_reply = in_reply
         self._before: list[Clause] = []  # the last sentence that was not quoted speech
 
-    def read(self, passage: list[Sentence]) -> list[ExtractedClaim]:
+    def read(self, passage: list[Sentence], texts: list[str]) -> list[ExtractedClaim]:
         """Each claim's cue is the whole passage, which is what the judge compares with older facts."""
-        texts = [f'"{sentence.text}"' if sentence.quoted else sentence.text for sentence in passage]
         kinds = self._kinds(texts)
         if not self._names.in_chat:
             kinds = [
