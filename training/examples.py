@@ -36,6 +36,10 @@ _SCENE_KINDS = {
     "P": ("past", "event"),
 }
 _OPENERS = ("Hello,", "Hi,", "hey", "ok so", "Thanks,", "oh and", "FYI", "Quick one:", "Sorry,", "um so")
+_SINGULAR = re.compile(r"(?i)\b(?:I|im|my)\b")
+_SHARED = re.compile(r"(?i)\b(?:we|us|our|you|your|he|she|him|his|her)\b")
+_RELATIVES = ("brother", "sister", "father", "mother", "friend", "cousin", "neighbour", "boss")
+_NAMES = ("Tom", "Priya", "Daniel", "Aisha", "Marco", "Helen", "Kenji", "Olga", "Sam", "Lucia")
 _TAGS = dict(zip("SEFPN", KINDS, strict=True))
 _TAGGED = re.compile(r"\[([SEFPN])(\d*)(?:>([\d, ]+))?\] *(.*?)(?= *\[[SEFPN][\d>, ]*\]|$)")
 _SPEAKERS = {"Note": "User", "Document": ""}  # an agent's notes reach a graph as the user's messages
@@ -86,6 +90,22 @@ def unrelated_pairs(count: int, rng: random.Random) -> Iterator[Pair]:
             yield Pair(old, Utterance(old.speaker, text), ("keep",))
 
 
+def bystander_pairs(count: int, rng: random.Random) -> list[Pair]:
+    """A change in one person's life, set against the same statement about another."""
+    found = []
+    for pair in scene_pairs():
+        old, new = pair.old, pair.new
+        own = _SINGULAR.search(new.text) and not _SHARED.search(f"{old.text} {new.text}")
+        if "keep" in pair.labels or "restate" in pair.labels or old.speaker != new.speaker or not own:
+            continue
+        if old.speaker and re.match(rf"{re.escape(old.speaker)} [a-z]", old.text):
+            other = rng.choice([f"{old.speaker}'s {rng.choice(_RELATIVES)}", rng.choice(_NAMES)])
+            found.append(Pair(replace(old, text=old.text.replace(old.speaker, other, 1)), new, ("keep",)))
+        if re.match(r"(?i)(?:I|im|my)\b", old.text):
+            found.append(Pair(old, replace(new, speaker="Someone"), ("keep",)))
+    return rng.sample(found, min(count, len(found)))
+
+
 def scene_passages(held_out: bool = False) -> Iterator[Passage]:
     """A scene's label tells the kind of a line only if the line is one sentence."""
     for _, scene in _scenes(held_out):
@@ -129,6 +149,9 @@ def shuffled_passages(count: int, rng: random.Random) -> Iterator[Passage]:
 def with_question(example: Pair | Passage, rng: random.Random) -> Pair | Passage:
     """Add an unrelated question, which changes no label. People seldom tell an assistant a fact and stop."""
     question = rng.choice(_questions())
+    if isinstance(example, Pair) and _SINGULAR.search(example.old.text) and rng.random() < 0.5:
+        asked = f"{example.old.text.rstrip('.')}, {question[0].lower()}{question[1:]}"
+        return replace(example, old=replace(example.old, text=asked))
     if isinstance(example, Pair):
         return replace(example, new=replace(example.new, text=f"{example.new.text.rstrip('.')}. {question}"))
     (sentence,), (labels,) = example.sentences, example.labels

@@ -84,6 +84,7 @@ def round_examples(share: float, rng: random.Random) -> list[Pair | Passage]:
     found: list[Pair | Passage] = [
         *(varied(pair, 0.15) for pair in examples.scene_pairs()),
         *examples.unrelated_pairs(7000, rng),
+        *examples.bystander_pairs(700, rng),
         *(pair for pair in examples.chat_pairs() if "keep" not in pair.labels or rng.random() < 0.5),
         *examples.chat_passages(),
         *(varied(passage, 0.5) for passage in examples.scene_passages() if rng.random() < 0.4),

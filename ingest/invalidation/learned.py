@@ -198,9 +198,9 @@ def _statement(claim: Claim, other_speaker: str) -> Utterance:
         f"{claim.speaker or claim.subject} said"
     )
     about_them = claim.subject == other_speaker
-    return Utterance(
-        claim.speaker or (claim.subject if about_them else ""), claim.object if own_words else claim.text
-    )
+    about = f"About {claim.subject}: " * claim.text.startswith(f"{claim.speaker} said of ")
+    text = f"{about}{claim.object}" if own_words else claim.text
+    return Utterance(claim.speaker or (claim.subject if about_them else ""), text)
 
 
 def _dated(new: Claim, passage: Passage) -> Claim:

@@ -40,6 +40,10 @@ class CoreferenceState:
         self._thing: EntityRef | None = None  # what "it" means in a document
         self.topic: EntityRef | None = None  # the first thing named
         self.hearers: set[str] = set()  # the names of the others in the conversation
+        # Whom the last clause ended on, as in "a present for my son Tom". A remark with no subject goes on
+        # about them. After a request, even "just moved to York" does.
+        self.introduced: EntityRef | None = None
+        self.asked_about: EntityRef | None = None
         self._earlier = earlier
 
     @property
@@ -57,7 +61,7 @@ class CoreferenceState:
             return person.name
         if _is_tangled(phrase):
             return None
-        if phrase.name and not (phrase.owner and phrase.noun):
+        if phrase.name and not (phrase.owner and (phrase.noun or phrase.determiner == "my")):
             return entity(phrase.text)
         if phrase.owner:
             owner = self.refer(phrase.owner)
@@ -96,9 +100,17 @@ class CoreferenceState:
             return Person(entity(name.text, kind), gender, role, owner)
         own = phrase.determiner in {"a", "an"} or (self.in_chat and gender and len(phrase.tokens) == 1)
         whose = owner or (self.speaker if own else None)
-        return (
-            Person(EntityRef(f"{whose.text}'s {role}"), gender, role, whose, named=False) if whose else None
+        if whose is None:
+            return None
+        return self._relative(whose, role, gender) or Person(
+            EntityRef(f"{whose.text}'s {role}"), gender, role, whose, named=False
         )
+
+    def _relative(self, owner: EntityRef, role: str, gender: str) -> Person | None:
+        """ "My wife" is the one who was named a moment ago. "My friend" may well be another."""
+        known = [*self._earlier(), *self.people] if gender else []
+        fitting = {p.name.text: p for p in known if p.named and (p.owner, p.role) == (owner, role)}
+        return fitting.popitem()[1] if len(fitting) == 1 else None
 
     def meet(self, clause: Clause) -> None:
         """Take note of a clause, once it has been read."""
@@ -107,6 +119,10 @@ class CoreferenceState:
         for phrase in sorted(phrases, key=lambda phrase: phrase == clause.actor):
             if person := self._person_in(phrase, clause):
                 self._add(replace(person, sentence=clause.sentence.text), clause)
+        last = self.person(phrases[-1]) if phrases and phrases[-1].tokens[-1] is clause.tokens[-1] else None
+        if clause.subject or last:
+            self.introduced = last.name if last and last.named and not clause.subject else None
+            self.asked_about = self.introduced if not clause.real else None
         if self.topic is None and any(map(_is_about_user, phrases[:1])):
             self.topic = EntityRef("User", "person")
         first = next((p for p in (phrases[:1] if clause.verb else phrases) if p.name), None)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hitherto.graph.records import Episode
 from hitherto.graph.relations import OWN_WORDS
 from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim
-from hitherto.ingest.extractors.rules.coreference import FIRST_PERSON, CoreferenceState, entity
+from hitherto.ingest.extractors.rules.coreference import CoreferenceState, entity
 from hitherto.ingest.extractors.rules.tense import first_date, when
 from hitherto.models.judge.inputs import Kind
 from hitherto.text.dates import find_dates, in_words
@@ -15,11 +15,17 @@ from hitherto.text.english.tokens import spell
 
 _POINTING = {"he", "she", "him", "her", "his", "it", "its", "they", "them", "their", "this", "that", "there"}
 _MAX_MENTIONS = 8
+_LONG_WORDS = 20
 _DANGLING_LINK = re.compile(r"^(?:\W|(?:and|but|so)\b)*(?=[\w$£€#\"'“(])|[\s,;:—–-]+$", re.IGNORECASE)
 
 
 def own_words(
-    kept: Sequence[Clause], sentence: Sequence[Clause], kind: Kind, names: CoreferenceState, episode: Episode
+    kept: Sequence[Clause],
+    sentence: Sequence[Clause],
+    kind: Kind,
+    subject: EntityRef,
+    names: CoreferenceState,
+    episode: Episode,
 ) -> ExtractedClaim:
     """`kept` is the whole sentence, or a run of its clauses."""
     quote = kept[0].sentence.text
@@ -33,13 +39,12 @@ def own_words(
     leads = len(dated) == 1 and (dated[0] in main or spell(dated[0].subject).lower() in {"it", "i", "we"})
     time = when(dated[0] if leads else None, kind, episode.local_time)
     named = [entity(t.text) for clause in kept for t in clause.tokens if t.tag == "name" and t.text.strip()]
-    subject = _subject(kept, names)
     return ExtractedClaim(
         episode=episode.id,
         subject=subject,
         relation=OWN_WORDS,
         object=" ".join(quote.split()),
-        text=_attributed(" ".join(quote.split()), names, episode),
+        text=_attributed(" ".join(quote.split()), subject, names, episode),
         quote=quote,
         cardinality="many" if time.lasts else "event",
         valid_from=time.valid_from,
@@ -50,6 +55,35 @@ def own_words(
         mentions=tuple({name.text: name for name in named if name.text != subject.text}.values())[
             :_MAX_MENTIONS
         ],
+    )
+
+
+def statements(kept: list[Clause], topics: dict[Clause, EntityRef]) -> list[list[Clause]]:
+    """Cut a run of clauses where it turns to someone else, or to another point of a long sentence.
+
+    Each part can then be about its own subject, and end without the others.
+    """
+    if not kept:
+        return []
+    is_long = len(kept[0].sentence.text.split()) > _LONG_WORDS
+    found = [[kept[0]]]
+    for clause in kept[1:]:
+        told = [
+            each for each in found[-1] if each.real and (each.subject or topics[each] != topics[found[-1][0]])
+        ]
+        own_start = clause.real and clause.is_independent and bool(clause.subject and clause.subject[0].end)
+        turns = bool(told) and topics[clause] != topics[told[-1]] and _is_someone(clause)
+        goes_on = clause.wording & _POINTING or not clause.is_particular
+        apart = is_long and not goes_on and any(each.is_particular for each in told)
+        if own_start and (turns or apart) and clause.subject != found[-1][-1].subject:
+            found.append([])
+        found[-1].append(clause)
+    return found
+
+
+def _is_someone(clause: Clause) -> bool:
+    return clause.actor is not None and bool(
+        clause.actor.name or clause.actor.owner or clause.actor.pronoun in {"i", "he", "she"}
     )
 
 
@@ -84,21 +118,13 @@ def without_trailing_question(sentence: list[Clause], last_asserted: Clause) -> 
     return sentence[:kept] if sentence[0].sentence.text.endswith("?") else sentence
 
 
-def _subject(clauses: Sequence[Clause], names: CoreferenceState) -> EntityRef:
-    """The speaker, unless the words are plainly about someone else whom they name."""
-    actor = next((clause.actor for clause in clauses if clause.real and clause.actor), None)
-    actor = None if actor is None or actor.preposition else actor
-    own = any(token.word in FIRST_PERSON for c in clauses for token in c.subject if token.tag == "pronoun")
-    if actor and actor.name and not (own and names.in_chat):
-        return names.refer(actor) or names.speaker
-    return names.speaker
-
-
-def _attributed(text: str, names: CoreferenceState, episode: Episode) -> str:
+def _attributed(text: str, subject: EntityRef, names: CoreferenceState, episode: Episode) -> str:
     """Words such as "yesterday" are left as they are, so the day on which they were said goes with them."""
     day = in_words(episode.at, "day", episode.utc_offset) if find_dates(text, episode.local_time) else ""
     if not names.in_chat:
         topic = names.topic.text if names.topic and names.topic.text not in text else ""
         label = ", ".join(filter(None, [topic, day and f"{'as of' if topic else 'As of'} {day}"]))
         return f"{label}: {text}" if label else text
-    return f'{names.speaker.text} said{f" on {day}" if day else ""}: "{text}"'
+    unnamed = subject != names.speaker and "'s " not in subject.text and subject.text not in text
+    about = f" of {subject.text}" if unnamed else ""
+    return f'{names.speaker.text} said{about}{f" on {day}" if day else ""}: "{text}"'

@@ -9,12 +9,17 @@ from dataclasses import replace
 from itertools import islice
 
 from hitherto.graph.records import Episode
-from hitherto.ingest.extractors.base import ExtractedClaim
+from hitherto.ingest.extractors.base import EntityRef, ExtractedClaim
 from hitherto.ingest.extractors.rules.coreference import CoreferenceState
-from hitherto.ingest.extractors.rules.own_words import excerpt, own_words, without_trailing_question
+from hitherto.ingest.extractors.rules.own_words import (
+    excerpt,
+    own_words,
+    statements,
+    without_trailing_question,
+)
 from hitherto.ingest.extractors.rules.pretence import in_earnest
 from hitherto.ingest.extractors.rules.rewording import Rewording, introductions, reword
-from hitherto.ingest.extractors.rules.subjects import quoted_voice
+from hitherto.ingest.extractors.rules.subjects import main_topic, quoted_voice, topic_of
 from hitherto.ingest.extractors.rules.tense import borrow_date, settle_dates, share_dates, tensed_kind
 from hitherto.models.judge.inputs import Kind, Utterance, passages
 from hitherto.models.protocols import Judge
@@ -104,7 +109,9 @@ class _Reader:
         asserted = self._asserted(clauses, kind)
         reworded: dict[Clause, list[Rewording]] = {}
         introduced: list[Rewording] = []
+        topics: dict[Clause, EntityRef] = {}
         for clause in clauses:
+            topics[clause] = topic_of(clause, next(reversed(topics.values()), None), names)
             found = (
                 reword(clause, asserted[clause], clauses, names, self._episode) if clause in asserted else []
             )
@@ -118,25 +125,27 @@ class _Reader:
             names.meet(clause)
         missed = [clause for clause in asserted if clause not in reworded]
         kept = _kept_verbatim(clauses, missed, bool(reworded))
+        parts = [part for part in statements(kept, topics) if not set(part).isdisjoint(missed)]
+        quoted = {clause for part in parts for clause in part}
         found = [
             each
             for clause, some in reworded.items()
             for each in some
-            if clause not in kept or each.known_relation
+            if clause not in quoted or each.known_relation
         ]
         claims = [each.claim for each in (*found, *introduced)]
-        if not kept:
-            return claims
-        kinds = [asserted[clause] for clause in kept if clause in asserted]
-        return [*claims, own_words(kept, clauses, kind if kind in kinds else kinds[0], names, self._episode)]
+        for part in parts:
+            kinds = [asserted[clause] for clause in part if clause in asserted]
+            subject = main_topic(sorted(part, key=lambda clause: clause not in missed), topics, names)
+            chosen = kind if kind in kinds else kinds[0]
+            claims.append(own_words(part, clauses, chosen, subject, names, self._episode))
+        return claims
 
     def _asserted(self, clauses: list[Clause], kind: Kind) -> dict[Clause, Kind]:
         """The clauses that carry what the sentence asserts, each with its own kind."""
         if kind == "nothing":
             return {}
-        likely = [
-            clause for clause in clauses if (clause.real and clause.verb) or clause.is_particular
-        ] or clauses
+        likely = list(filter(_may_assert, clauses)) or clauses
         kinds: dict[Clause, Kind] = dict.fromkeys(likely, kind)
         if len(likely) > 1 and len(clauses) <= _MAX_CLAUSES:
             own = dict(zip(clauses, self._kinds(clause_texts(clauses)), strict=True))
@@ -166,9 +175,20 @@ def _kept_verbatim(sentence: list[Clause], missed: list[Clause], partly_reworded
         return []
     if partly_reworded and (part := excerpt(sentence, missed)):
         return part
-    if partly_reworded and not any(clause.is_particular or "i" in clause.wording for clause in missed):
+    if partly_reworded and not any(map(_says_more, missed)):
         return []  # a remark on what was reworded
     return without_trailing_question(sentence, missed[-1])
+
+
+def _may_assert(clause: Clause) -> bool:
+    """In a run-on sentence the parser cannot tell whether an "I am" stands by itself. The judge can."""
+    runs_on = not clause.links and clause.actor is not None and clause.actor.pronoun == "i"
+    return (clause.verb is not None and (clause.real or runs_on)) or clause.is_particular
+
+
+def _says_more(clause: Clause) -> bool:
+    nouns = sum(token.tag == "noun" for token in clause.tokens)
+    return clause.is_particular or "i" in clause.wording or (clause.real and nouns > 1)
 
 
 def _has_known_relation(rewordings: Sequence[Rewording]) -> bool:

@@ -64,7 +64,7 @@ def introductions(
     for phrase in noun_phrases(clause.tokens):
         person = names.person(phrase)
         former = any(token.word in words("nouns", "former") for token in phrase.core)
-        if person and person.named and person.owner and not former:
+        if person and phrase.name and person.owner and not former:
             triple = attributes.introduction(person.owner, person.role, person.name)
             if all(each.claim.relation != triple.relation for each in stated):
                 yield _rewording(triple, ClauseContext(clause, person.owner, names), When(), episode)

@@ -30,6 +30,8 @@ class When:
 def settle_dates(clause: Clause, said: datetime) -> None:
     """Look ahead where the clause does, and turn a date that is the clause's point into a plain value."""
     tokens = clause.tokens
+    if _join_period(clause, said):
+        return
     for place, token in enumerate(tokens):
         if token.date is None:
             continue
@@ -52,6 +54,27 @@ def settle_dates(clause: Clause, said: datetime) -> None:
             token.tag, token.date = "number", None
         elif unsure:
             token.date = None
+
+
+def _join_period(clause: Clause, said: datetime) -> bool:
+    """Make one date of a start and its end, or its length: "for a week starting Monday"."""
+    dated = [token for token in clause.tokens if token.date]
+    starts = [t for t in dated if t.word.startswith(("from ", "starting ", "beginning "))]
+    if len(dated) != 2 or len(starts) != 1 or (clause.verb and clause.verb.tense == "past"):
+        return False
+    start, end = starts[0], next(token for token in dated if token is not starts[0])
+    first, last = (next(iter(find_dates(t.text, said, future=True)), None) for t in (start, end))
+    if first is None or last is None or end.date is None or first.earliest - said > _RECENT:
+        return False
+    if end.word.startswith("for ") and end.date.role == "since":
+        until = first.earliest + (said - end.date.earliest)
+    elif last.role == "until" and last.latest > first.earliest:
+        until = last.latest
+    else:
+        return False
+    start.date = replace(first, latest=until, role="during")
+    end.tag, end.date = "adverb", None
+    return True
 
 
 def _goes_on(clause: Clause) -> bool:
@@ -149,7 +172,8 @@ def when(clause: Clause | None, kind: Kind, said: datetime) -> When:
     lasts = kind in {"state", "plan"}
     if clause is None or span is None:
         return When(current=kind == "state", lasts=lasts)
-    held = kind == "past" or span.latest > said or (clause.verb and clause.verb.lemma in _STATIVE)
+    long = span.latest - span.earliest > 3 * _RECENT  # a post or a home, where a shorter time is a trip
+    held = kind == "past" or long or span.latest > said or (clause.verb and clause.verb.lemma in _STATIVE)
     if span.role == "during" and held:
         # A coming trip is worth knowing before it begins. A coming post is not held until it does.
         trip = kind == "plan" and span.latest - span.earliest < _RECENT
