@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from hitherto import Memory
+from hitherto.models.judge.model import OnnxJudge
 from hitherto.models.settings import ModelSettings, make_embedder
 from support.bolt import bolt_url  # noqa: F401
 from support.replay import Clock
@@ -22,6 +23,21 @@ def own_settings(tmp_path_factory):
             if name.startswith("HITHERTO_") and not name.startswith("HITHERTO_TEST_"):
                 patch.delenv(name)
         patch.setenv("HITHERTO_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def remembered_judgements():
+    """The judge gives one answer for one input, and many tests tell it the same things."""
+    run, answers = OnnxJudge._run, {}
+
+    def remembered(self, ids):
+        if tuple(ids) not in answers:
+            answers[tuple(ids)] = run(self, ids)
+        return answers[tuple(ids)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OnnxJudge, "_run", remembered)
         yield
 
 

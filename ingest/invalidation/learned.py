@@ -15,11 +15,13 @@ from hitherto.ingest.pipeline.claims import BatchChanges, dependency
 from hitherto.ingest.pipeline.graph_view import GraphView
 from hitherto.models.judge.inputs import Utterance, Verdict
 from hitherto.models.protocols import Embedder, Judge
+from hitherto.text.words import distinctive_words
 
 # Facts for each passage, or one more than it has sentences. Ingestion takes time in proportion to this.
 _COMPARED = 3
-_RESTATES = 0.7
+_RESTATES, _RESTATES_FIGURE = 0.7, 0.5
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
+_SHARED = re.compile(r"\b(?:we|us|our|you|your)\b", re.IGNORECASE)
 _CERTAIN: dict[Verdict, float] = {"keep": 0.0, "restate": 0.0, "replace": 1.0, "end": 0.0, "retract": 0.0}
 
 _Pair = tuple[Utterance, Utterance]
@@ -71,7 +73,7 @@ class _BatchInvalidation:
     def _apply(self, passage: Passage) -> None:
         compared = self._compared(passage)
         for each, chances in zip(compared, self._ask([_pair(c.old, passage) for c in compared]), strict=True):
-            if chances["restate"] >= _RESTATES and self._merge(each, passage):
+            if chances["restate"] >= _restates_from(each.old) and self._merge(each, passage):
                 continue
             chances = max([chances, *self._second_look(each, passage)], key=outdated)
             replaced = each.fact.ended_by in {claim.id for claim in passage.claims}
@@ -84,10 +86,14 @@ class _BatchInvalidation:
                         self._outdate(other, passage, _CERTAIN if replaced else chances)
 
     def _second_look(self, candidate: Candidate, passage: Passage) -> list[dict[Verdict, float]]:
-        """The verdict on a claim with the old fact's object, which the judge can miss in a list of news."""
+        """The verdict on a claim with the old fact's object.
+
+        The judge can miss it in a list of news, or where only the grammar knows whom a pronoun means.
+        """
         old, several = candidate.old, len({claim.quote for claim in passage.claims}) > 1
         named = [c for c in passage.claims if c.relation != OWN_WORDS and c.object_id == old.object_id]
-        return self._ask([(_statement(old, c.speaker), _statement(c, old.speaker)) for c in named if several])
+        hidden = [c for c in named if several or c.subject not in f"{c.speaker} {c.quote}"]
+        return self._ask([(_statement(old, c.speaker), _statement(c, old.speaker)) for c in hidden])
 
     def _outdate(self, candidate: Candidate, passage: Passage, chances: dict[Verdict, float]) -> None:
         old = self._merged.get(candidate.old.id, candidate.old)
@@ -95,6 +101,8 @@ class _BatchInvalidation:
         found = verdict_link(new, old, candidate.fact, chances)
         if found is None or (not self._search.is_fresh(new) and self._was_retracted(new)):
             return
+        if _is_unconnected(old, passage):
+            found = replace(found, tentative=True)
         self._add(found, old.episode)
         if found.verdict == "retract":
             for ending in self._endings_by(old):
@@ -129,7 +137,7 @@ class _BatchInvalidation:
 
     def _restates(self, old: Claim, new: Claim) -> bool:
         (chances,) = self._ask([(_statement(old, new.speaker), _statement(new, old.speaker))])
-        return chances["restate"] >= _RESTATES
+        return chances["restate"] >= _restates_from(old)
 
     def _ask(self, pairs: Sequence[_Pair]) -> list[dict[Verdict, float]]:
         unjudged = [pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts]
@@ -203,6 +211,19 @@ def _statement(claim: Claim, other_speaker: str) -> Utterance:
     return Utterance(claim.speaker or (claim.subject if about_them else ""), text)
 
 
+def _is_unconnected(old: Claim, passage: Passage) -> bool:
+    """Whether another person's words share nothing with what someone said of themselves.
+
+    The judge can take their own news for a change, so it may only mark the fact.
+    """
+    speaker = passage.claims[0].speaker
+    if not (old.speaker and speaker) or speaker == old.speaker or not _FIRST_PERSON.search(old.quote):
+        return False
+    said = " ".join(claim.quote for claim in passage.claims)
+    named = old.speaker.split()[0].casefold() in said.casefold() or _SHARED.search(f"{old.quote} {said}")
+    return not named and distinctive_words(old.quote).isdisjoint(distinctive_words(said))
+
+
 def _dated(new: Claim, passage: Passage) -> Claim:
     """The claim itself or, if it gives no time, another of its sentence that does."""
     dated = [claim for claim in passage.claims if claim.precision != "said"]
@@ -213,6 +234,11 @@ def _dated(new: Claim, passage: Passage) -> Claim:
 def _repeats(whole: Claim, part: Claim) -> bool:
     same_sentence = whole.episode == part.episode and part.quote.find(whole.quote) >= 0
     return whole.relation == OWN_WORDS and same_sentence and part.object.casefold() in whole.object.casefold()
+
+
+def _restates_from(old: Claim) -> float:
+    """The judge hedges over a number in another form. `_could_merge` makes sure that it is the same."""
+    return _RESTATES_FIGURE if any(map(str.isdigit, old.object)) else _RESTATES
 
 
 def _could_merge(old: Claim, new: Claim) -> bool:

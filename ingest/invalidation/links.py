@@ -4,6 +4,7 @@ A link belongs to the episode of the later words. It names the old fact's subjec
 timeline function needs to know nothing of the judge.
 """
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
@@ -13,12 +14,14 @@ from hitherto.models.judge.inputs import Verdict
 from hitherto.text.dates import find_dates
 
 # Thresholds on the probability that the old fact is outdated. training/README.md says how they were chosen.
-LIKELY = 0.6
-_SURE = 0.8
+LIKELY = 0.5
+_SURE = 0.65
+_SURE_IN_LONG_PASSAGE, _LONG_PASSAGE_WORDS = 0.85, 30
 # The judge is wrong more often about a long sentence, which says several things and ends as a whole, and
 # about a reply to another person, whose words it does not see.
 _SURE_IF_RISKY, _LONG_WORDS = 0.97, 20
 _NEVER_TRUE = 0.7  # erasing a fact's whole history needs more evidence than ending it
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 TICK = timedelta(microseconds=1)
 
 
@@ -51,11 +54,10 @@ def verdict_link(new: Claim, old: Claim, fact: Fact, chances: dict[Verdict, floa
     """The link for the judge's verdict; None if the fact stands. `old` is the latest word for it."""
     if outdated(chances) < LIKELY:
         return None
-    risky = new.in_reply or len(old.quote.split()) > _LONG_WORDS
     found = replace(
         link(new, old),
         verdict="replace" if chances["replace"] > chances["end"] else "end",
-        tentative=outdated(chances) < (_SURE_IF_RISKY if risky else _SURE),
+        tentative=outdated(chances) < _sure_from(new, old),
     )
     called_off = fact.valid_from > new.said_at
     # What was said on several occasions was no slip of the tongue.
@@ -67,6 +69,29 @@ def verdict_link(new: Claim, old: Claim, fact: Fact, chances: dict[Verdict, floa
         found = replace(found, valid_from=found.valid_from + TICK)
     # After a state that has its own end, the old one may well resume.
     return replace(found, tentative=True) if new.valid_to and new.valid_to > new.said_at else found
+
+
+def _sure_from(new: Claim, old: Claim) -> float:
+    if new.in_reply:
+        return _SURE_IF_RISKY
+    if len(old.quote.split()) > _LONG_WORDS:
+        return _SURE_IN_LONG_PASSAGE if _changes_a_figure(new, old) else _SURE_IF_RISKY
+    return _SURE_IN_LONG_PASSAGE if len(new.cue.split()) > _LONG_PASSAGE_WORDS else _SURE
+
+
+def _changes_a_figure(new: Claim, old: Claim) -> bool:
+    """Whether each has a number that the other lacks. A figure that is given for a past date stays true."""
+    if any(span.earliest <= old.said_at for span in find_dates(old.quote, _local(old))):
+        return False
+    before, after = _figures(old.quote, _local(old)), _figures(new.cue or new.quote, _local(new))
+    return bool(before - after and after - before)
+
+
+def _figures(text: str, said: datetime) -> set[str]:
+    """Its numbers, but for those of dates."""
+    dates = find_dates(text, said)
+    found = (m for m in _NUMBER.finditer(text) if not any(d.start <= m.start() < d.end for d in dates))
+    return {number[0].replace(",", "") for number in found}
 
 
 def retraction(link: Claim, since: datetime) -> Claim:

@@ -8,6 +8,7 @@ from datetime import datetime
 from hitherto.graph.entities import add_mentions, remove_mentions
 from hitherto.graph.joins import add_joins, forget_joins
 from hitherto.graph.records import Claim, Decision, Dependency, Entity, Episode, Job, Mention, Vector
+from hitherto.graph.relations import OWN_WORDS
 from hitherto.graph.stores.base import Writer
 from hitherto.graph.timeline.recompute import rebuild_facts, refresh_facts
 from hitherto.ingest.documents import with_source_ends
@@ -115,7 +116,9 @@ class Batch:
         said = [rest for episode in said if (rest := unmapped_part(episode, payloads[episode.id]))]
         result = run_extractor(extractor, said, self._view) if said else ExtractionResult()
         # The extractor's claims come first, because its verdicts name them by position.
-        claims = [*result.claims, *mapped, *self._stages.extract_instructions(said, self._view)]
+        instructions = self._stages.extract_instructions(said, self._view)
+        claims = [*(result.claims if result.verdicts else _without(instructions, result.claims))]
+        claims += [*mapped, *instructions]
         for episode in episodes:
             self._view.show(episode.id, f"{episode.voice} {episode.content}")
         self._add(episodes, claims, {id: version_of(own, version) for id, own in payloads.items()})
@@ -171,6 +174,12 @@ class Batch:
         writer.put(replace(claim, withdrawn_at=now) for claim in old if claim.id not in removed)
         remove_mentions(writer, writer.find(Mention, episode=again))
         return old
+
+
+def _without(instructions: Sequence[ExtractedClaim], claims: list[ExtractedClaim]) -> list[ExtractedClaim]:
+    """A sentence that is kept as an instruction need not be kept in the speaker's own words too."""
+    kept = {(each.episode, each.quote) for each in instructions}
+    return [c for c in claims if c.relation != OWN_WORDS or (c.episode, c.quote) not in kept]
 
 
 def _readable(episodes: Sequence[Episode]) -> list[Episode]:

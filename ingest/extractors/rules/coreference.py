@@ -55,7 +55,7 @@ class CoreferenceState:
         """The entity that a phrase stands for; None if that is unknown, or if it is nothing in particular."""
         if phrase.pronoun:
             return self.pronoun(phrase.pronoun)
-        if _is_user(phrase):
+        if is_user(phrase):
             return self._speaker or EntityRef("User", "person")
         if person := self.person(phrase):
             return person.name
@@ -135,6 +135,12 @@ class CoreferenceState:
     def _person_in(self, phrase: Phrase, clause: Clause) -> Person | None:
         if _is_about_user(phrase):
             return Person(self._speaker or EntityRef("User", "person"))
+        if (
+            phrase.determiner in {"a", "an"}
+            and not phrase.name
+            and (phrase.preposition or not _is_had(clause))
+        ):
+            return None  # "I watched a dentist" does not make him the speaker's dentist
         return self.person(phrase) or self._named(phrase, clause)
 
     def _named(self, phrase: Phrase, clause: Clause) -> Person | None:
@@ -157,6 +163,7 @@ class CoreferenceState:
         elif (
             last
             and last.named != person.named
+            and not (last if last.named else person).role
             and clause.verb
             and clause.verb.lemma in {"be", "call", "name"}
         ):
@@ -167,13 +174,17 @@ class CoreferenceState:
         self.people.append(person)
 
 
-def _is_user(phrase: Phrase) -> bool:
+def is_user(phrase: Phrase) -> bool:
     """An agent's notes call the person that they are about "the user"."""
     return spell(phrase.tokens).lower() in {"user", "the user"}
 
 
 def _is_about_user(phrase: Phrase) -> bool:
-    return _is_user(phrase) or bool(phrase.owner and _is_user(phrase.owner) and phrase.head == "name")
+    return is_user(phrase) or bool(phrase.owner and is_user(phrase.owner) and phrase.head == "name")
+
+
+def _is_had(clause: Clause) -> bool:
+    return clause.verb is not None and clause.verb.lemma in {"have", "get", "own", "adopt", "be"}
 
 
 def _is_tangled(phrase: Phrase) -> bool:

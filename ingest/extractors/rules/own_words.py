@@ -125,6 +125,6 @@ def _attributed(text: str, subject: EntityRef, names: CoreferenceState, episode:
         topic = names.topic.text if names.topic and names.topic.text not in text else ""
         label = ", ".join(filter(None, [topic, day and f"{'as of' if topic else 'As of'} {day}"]))
         return f"{label}: {text}" if label else text
-    unnamed = subject != names.speaker and "'s " not in subject.text and subject.text not in text
+    unnamed = subject != names.speaker and subject.type == "person" and subject.text not in text
     about = f" of {subject.text}" if unnamed else ""
     return f'{names.speaker.text} said{about}{f" on {day}" if day else ""}: "{text}"'

@@ -173,10 +173,10 @@ def _kept_verbatim(sentence: list[Clause], missed: list[Clause], partly_reworded
     tokens = [token for clause in sentence for token in clause.tokens]
     if len(tokens) == 1 and tokens[0].tag != "contact":  # a heading, or an interjection
         return []
-    if partly_reworded and (part := excerpt(sentence, missed)):
-        return part
     if partly_reworded and not any(map(_says_more, missed)):
         return []  # a remark on what was reworded
+    if partly_reworded and (part := excerpt(sentence, missed)):
+        return part
     return without_trailing_question(sentence, missed[-1])
 
 
@@ -187,8 +187,10 @@ def _may_assert(clause: Clause) -> bool:
 
 
 def _says_more(clause: Clause) -> bool:
+    """Whether it tells of something, where "that fixed it" and "what a day" only remark."""
     nouns = sum(token.tag == "noun" for token in clause.tokens)
-    return clause.is_particular or "i" in clause.wording or (clause.real and nouns > 1)
+    own_subject = any(token.tag == "noun" for token in clause.subject)
+    return clause.is_particular or "i" in clause.wording or (clause.real and (own_subject or nouns > 1))
 
 
 def _has_known_relation(rewordings: Sequence[Rewording]) -> bool:

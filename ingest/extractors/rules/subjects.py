@@ -1,7 +1,7 @@
 """Whom or what a clause is about."""
 
 from hitherto.ingest.extractors.base import EntityRef
-from hitherto.ingest.extractors.rules.coreference import FIRST_PERSON, GENDERS, CoreferenceState
+from hitherto.ingest.extractors.rules.coreference import FIRST_PERSON, GENDERS, CoreferenceState, is_user
 from hitherto.text.english.clauses import Clause
 from hitherto.text.english.noun_phrases import noun_phrases
 
@@ -26,7 +26,11 @@ def topic_of(clause: Clause, previous: EntityRef | None, names: CoreferenceState
         and names.in_chat
     ):
         return (clause.understood and names.asked_about) or names.speaker
-    if actor and clause.real and (actor.name or actor.pronoun in GENDERS or names.person(actor)):
+    if (
+        actor
+        and clause.real
+        and (actor.name or actor.pronoun in GENDERS or names.person(actor) or is_user(actor))
+    ):
         return names.refer(actor) or names.speaker
     if not clause.wording.isdisjoint(FIRST_PERSON):
         return names.speaker

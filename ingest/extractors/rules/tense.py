@@ -176,7 +176,7 @@ def when(clause: Clause | None, kind: Kind, said: datetime) -> When:
     held = kind == "past" or long or span.latest > said or (clause.verb and clause.verb.lemma in _STATIVE)
     if span.role == "during" and held:
         # A coming trip is worth knowing before it begins. A coming post is not held until it does.
-        trip = kind == "plan" and span.latest - span.earliest < _RECENT
+        trip = kind == "plan" and span.earliest > said and span.latest - span.earliest < _RECENT
         return When() if trip else When(span.earliest, span.latest, span.precision)
     if kind == "past" and span.role == "at" and span.precision == "year" and span.latest <= said:
         return When(span.earliest, span.latest, span.precision)  # "back in 2022 I lived in York"

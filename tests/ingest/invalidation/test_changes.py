@@ -27,6 +27,7 @@ def ended(graph):
         ("I live in York.", "I'm in Lisbon now, staying for a week."),
         ("I live in York.", "My parents have moved to Hull."),
         ("I live in York.", ("Bruno", "I moved to Hull.")),
+        ("I live in York.", ("Bruno", "no furniture yet. first morning as a resident of Porto")),
         ("I work at Orlo.", "I also work at Varley on Saturdays."),
         ("My budget for the kitchen is 8,000.", "My budget for the garden is now 1,500."),
         ("The web team uses Trackly.", "The mobile team has switched to Planora."),
@@ -95,10 +96,16 @@ def test_a_change_that_the_judge_is_unsure_of_marks_the_fact_or_ends_it(graph):
     assert [fact.object for fact in graph.facts() if fact.valid_to or fact.possibly_outdated] == ["Orlo"]
 
 
-@pytest.mark.xfail(reason="the judge takes this for one more holder of the role")
 def test_a_new_person_on_call_replaces_the_last(graph):
     tell(graph, "Raj is on call.", "Mei is on call now.")
     assert ended(graph) == ["Raj is on call."]
+
+
+def test_a_move_that_was_made_a_week_ago_ends_the_old_home_and_does_not_deny_it(graph):
+    say(graph, "I live in Porto.", "2025-03-01")
+    say(graph, "I moved to Leeds last week.", "2025-03-11")
+    (old,) = (fact for fact in graph.facts() if fact.object == "Porto")
+    assert old.valid_to and old.valid_to > old.valid_from
 
 
 def test_a_move_that_is_called_off_never_happens(graph):

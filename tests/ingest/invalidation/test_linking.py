@@ -44,7 +44,7 @@ class ScriptedJudge:
         if "surely" in new:
             return {"replace": 0.9, "keep": 0.1}
         if "perhaps" in new:
-            return {"replace": 0.75, "keep": 0.25}
+            return {"replace": 0.55, "keep": 0.45}
         return {"retract" if "typo" in new else "replace": 1.0}
 
 
@@ -226,10 +226,17 @@ def test_a_fact_that_a_deletion_reopens_meets_later_words_without_being_read_aga
 
 
 @pytest.mark.parametrize(
-    ("asker", "padding", "ends"), [("Mia", 0, True), ("Bo", 0, False), ("Mia", 20, False)]
+    ("asker", "before", "ends"),
+    [
+        ("Mia", "My alpha is #1.", True),
+        ("Bo", "My alpha is #1.", False),
+        ("Mia", f"My alpha is {'very ' * 20}good.", False),
+        ("Mia", f"My alpha is {'very ' * 20}#1.", True),
+        ("Mia", f"Since March 2020 my alpha is {'very ' * 20}#1.", False),
+    ],
 )
-def test_a_reply_or_a_long_sentence_needs_a_surer_verdict(graph, asker, padding, ends):
-    say(graph, f"My alpha is {'very ' * padding}#1.", "2025-01-01")
+def test_a_reply_or_a_long_sentence_needs_a_surer_verdict_unless_a_figure_changed(graph, asker, before, ends):
+    say(graph, before, "2025-01-01")
     say(graph, "Good morning.", "2025-02-01T10:00", speaker=asker)
     say(graph, "My alpha is surely #2.", "2025-02-01T10:01")
     old = graph.facts()[0]

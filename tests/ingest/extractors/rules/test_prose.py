@@ -105,6 +105,39 @@ def test_pronouns_and_quotations_go_to_the_right_person(read):
     assert (moved.subject.text, moved.relation) == ("Ida", "lives in")
 
 
+@pytest.mark.parametrize(
+    ("turns", "word", "subject"),
+    [
+        (["present ideas for my brother Cal? just moved to Hull"], "Hull", "Cal"),
+        (["need a card for my aunt Una", "collects teapots, big into bowls"], "teapots", "Una"),
+        (["asking for my mum Ida, on statins, 81, is grapefruit a problem"], "statins", "Ida"),
+        (["My wife Ana is a vet.", "My wife has joined a choir."], "choir", "Ana"),
+        (['Got this from my friend Cal: "I live in Hull now."'], "Hull", "Cal"),
+        (["My Fiat has a flat tyre."], "tyre", "Mia's Fiat"),
+        (["I had lunch with my sister Ana. Moved to Hull last week."], "Hull", "Mia"),
+    ],
+)
+def test_loose_words_go_to_the_person_whom_they_are_about(read, turns, word, subject):
+    assert {claim.subject.text for claim in read(*turns) if word in claim.text} == {subject}
+
+
+def test_a_stranger_does_not_become_the_speakers_own(read):
+    claims = read("I watched a dentist tow my boat away. His money is in my account.")
+    assert claims and not any("Mia's dentist" in claim.text for claim in claims)
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("I am on antibiotics for 10 days starting today.", "2025-06-20"),
+        ("Our shop is closed from today until 31 July.", "2025-08-01"),
+    ],
+)
+def test_a_start_and_an_end_or_a_length_make_one_period(read, text, end):
+    (claim,) = read(text)
+    assert (str(claim.valid_from.date()), str(claim.valid_to.date())) == ("2025-06-10", end)
+
+
 def test_the_hearers_name_is_not_part_of_a_fact(says):
     assert says(("Bruno", "Any news?"), "I bought a kayak Bruno!") == ['Mia said: "I bought a kayak Bruno!"']
 
