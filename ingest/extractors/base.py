@@ -143,6 +143,16 @@ class Extractor(Protocol):
         """
 
 
+def read_ahead(extractor: Extractor, episodes: Sequence[Episode]) -> Extractor:
+    """Let an extractor that takes one episode at a time prepare for a whole batch, if it can.
+
+    An inherited `read_ahead` is not used, because what it returns would lack the subclass's changes.
+    """
+    method = vars(type(extractor)).get("read_ahead")
+    ready: Extractor = method(extractor, episodes) if method else extractor
+    return ready
+
+
 def run_extractor(
     extractor: Extractor, episodes: Sequence[Episode], context: ExtractionContext
 ) -> ExtractionResult:

@@ -17,9 +17,9 @@ from hitherto.ingest.extractors.base import (
     ExtractedClaim,
     ExtractionResult,
     Extractor,
+    read_ahead,
     run_extractor,
 )
-from hitherto.ingest.extractors.rules.extractor import BuiltinExtractor
 from hitherto.ingest.invalidation.extracted import link_verdicts
 from hitherto.ingest.mappings.apply import MappedPayload, map_episode, unmapped_part, version_of
 from hitherto.ingest.pipeline.claims import BatchChanges, add_claims
@@ -61,9 +61,7 @@ class Batch:
             versions = {episode.id: explicit.version for episode in unread}
             self._add(unread, explicit.extract(unread, self._view).claims, versions)
         else:
-            extractor = self._stages.extractor
-            if type(extractor) is BuiltinExtractor:
-                extractor = extractor.read_ahead(_readable(unread))
+            extractor = read_ahead(self._stages.extractor, _readable(unread))
             for start in range(0, len(unread), extractor.batch_size):
                 self._extract(extractor, unread[start : start + extractor.batch_size])
         with self._view.store.read(self._view.graph.id) as reader:

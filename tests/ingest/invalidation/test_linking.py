@@ -42,9 +42,9 @@ class ScriptedJudge:
         if re.findall(r"#\d+", old) == re.findall(r"#\d+", new):
             return {"restate": 1.0}
         if "surely" in new:
-            return {"replace": 0.9, "keep": 0.1}
+            return {"replace": 0.95, "keep": 0.05}
         if "perhaps" in new:
-            return {"replace": 0.55, "keep": 0.45}
+            return {"replace": 0.45, "keep": 0.55}
         return {"retract" if "typo" in new else "replace": 1.0}
 
 
