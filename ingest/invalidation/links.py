@@ -15,7 +15,7 @@ from hitherto.text.dates import find_dates
 
 # Thresholds on the probability that the old fact is outdated. training/README.md says how they were chosen.
 LIKELY = 0.4
-_SURE = 0.55
+_SURE, _SURE_OF_FIGURE = 0.7, 0.55
 _SURE_IN_LONG_PASSAGE, _LONG_PASSAGE_WORDS = 0.94, 30
 # The judge is wrong more often about a long sentence, which says several things and ends as a whole, and
 # about a reply to another person, whose words it does not see.
@@ -76,7 +76,9 @@ def _sure_from(new: Claim, old: Claim) -> float:
         return _SURE_IF_RISKY
     if len(old.quote.split()) > _LONG_WORDS:
         return _SURE_IN_LONG_PASSAGE if _changes_a_figure(new, old) else _SURE_IF_RISKY
-    return _SURE_IN_LONG_PASSAGE if len(new.cue.split()) >= _LONG_PASSAGE_WORDS else _SURE
+    if len(new.cue.split()) >= _LONG_PASSAGE_WORDS:
+        return _SURE_IN_LONG_PASSAGE
+    return _SURE_OF_FIGURE if _changes_a_figure(new, old) else _SURE
 
 
 def _changes_a_figure(new: Claim, old: Claim) -> bool:

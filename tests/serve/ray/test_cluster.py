@@ -287,7 +287,7 @@ def test_too_many_requests_get_429_and_store_nothing(http, model):
 
 
 def test_killing_an_ingest_replica_mid_batch_loses_and_repeats_nothing(cluster, http, model):
-    things = THINGS[:15]
+    things = THINGS[:19]  # more than one batch
 
     def asked(request):
         return [line["text"] for line in request.episodes]
@@ -302,7 +302,7 @@ def test_killing_an_ingest_replica_mid_batch_loses_and_repeats_nothing(cluster, 
         replica.wait(PATIENCE)
         before = len(model.requests)
     eventually(lambda: not status(http)["pending"])
-    assert [status(http)[count] for count in ("episodes", "facts", "failed")] == [15, 15, 0]
+    assert [status(http)[count] for count in ("episodes", "facts", "failed")] == [19, 19, 0]
     records = [json.loads(line) for line in http.get("/export").text.splitlines()]
     claims = Counter(record["episode"] for record in records if record["record"] == "claim")
     assert claims == {episode["id"]: 1 for episode in owning(things)["episodes"]}
