@@ -1,11 +1,13 @@
 """PDF: the text of each page, under its number."""
 
+import math
 import re
 import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 from hitherto.files.chats.speakers import speaker_of
 from hitherto.files.documents import markdown
@@ -55,10 +57,23 @@ def _texts(data: bytes, source: InputFile) -> Iterator[str]:
         source.left_out["attached files"] += pdf.count_attachments()
         characters = 0
         for number in range(len(pdf)):
-            with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
+            with closing(_upright(pdf[number])) as page, closing(page.get_textpage()) as text:
                 if (characters := characters + text.count_chars()) > _MAX_CHARACTERS:
                     raise source.refusal(f"has more than {_MAX_CHARACTERS:,} characters: split it")
                 yield text.get_text_range()
+
+
+def _upright(page: Any) -> Any:
+    """PDFium orders lines as they are displayed, so the page is turned until most of its letters stand up."""
+    import pypdfium2
+
+    with closing(page.get_textpage()) as text:
+        count = text.count_chars()
+        angles = (pypdfium2.raw.FPDFText_GetCharAngle(text, n) for n in range(0, count, count // 30 + 1))
+        turns = Counter(round(-math.degrees(angle) / 90) % 4 for angle in angles if angle >= 0)
+    if turns:
+        page.set_rotation(90 * turns.most_common(1)[0][0])
+    return page
 
 
 def _lines(text: str) -> list[str]:

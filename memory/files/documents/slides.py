@@ -1,6 +1,7 @@
 """PowerPoint: each slide's text, tables, charts and notes, under its number and title."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 from hitherto.files.bundles import Allowance
@@ -35,6 +36,8 @@ def _slide(number: int, slide: Any, source: InputFile) -> list[str]:
     body = list(
         filter(None, _blocks([shape for shape in slide.shapes if not name or shape != title], source))
     )
+    if _has_grid(slide):
+        source.note(f"slide {number} has text boxes in rows and columns, which were read row by row")
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
         body.append(markdown.paragraph(_text(notes)))
@@ -43,6 +46,17 @@ def _slide(number: int, slide: Any, source: InputFile) -> list[str]:
     # A title with nothing under it is repeated as text, since no fact is read from a heading.
     cited = markdown.heading(1, f"slide {number}: {name}" if name else f"slide {number}")
     return [cited, *(body or [markdown.paragraph(name)])]
+
+
+def _has_grid(slide: Any) -> bool:
+    """Whether two rows have boxes side by side. Nothing says whether such boxes pair across or down."""
+    boxes = [s for s in slide.shapes if s.has_text_frame and s.text_frame.text.strip() and s.height]
+    rows = {
+        a.top
+        for a, b in combinations(boxes, 2)
+        if abs((a.top or 0) - (b.top or 0)) < min(a.height, b.height) / 2
+    }
+    return len(rows) > 1
 
 
 def _blocks(shapes: list[Any], source: InputFile) -> Iterator[str]:

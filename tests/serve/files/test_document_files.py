@@ -103,6 +103,36 @@ def test_struck_out_words_are_left_out_and_a_power_stays_one(passages):
     assert passages("a.pptx", saved(deck)) == ["# a.pptx › slide 1\n\n£40 for 10⁶"]
 
 
+@pytest.mark.parametrize("shown", [0, 90, 180, 270])
+@pytest.mark.parametrize("drawn", [0, 90])
+def test_a_turned_page_keeps_the_order_of_its_lines(passages, shown, drawn):
+    import pypdfium2
+
+    document, saved_to = pypdfium2.PdfDocument(pdf(["Mia leads sales.", "Tom leads support."])), io.BytesIO()
+    page = document[0]
+    if drawn:
+        for each in list(page.get_objects()):
+            each.transform(pypdfium2.PdfMatrix(0, 1, -1, 0, 842, 0))
+        page.gen_content()
+    page.set_rotation(shown)
+    document.save(saved_to)
+    assert passages("a.pdf", saved_to.getvalue())[0].split("\n\n")[1:] == [
+        "Mia leads sales.",
+        "Tom leads support.",
+    ]
+
+
+def test_text_boxes_in_a_grid_get_a_note(passages, read):
+    import pptx
+
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for place, text in enumerate(["Mia", "Tom", "Sales", "Support"]):
+        shapes.add_textbox(100 * (place % 2), 100 * (place // 2), 90, 90).text = text
+    passages("a.pptx", saved(deck))
+    assert read.notes[0].endswith("slide 1 has text boxes in rows and columns, which were read row by row")
+
+
 def test_a_slides_merged_cell_belongs_to_each_of_its_rows(passages):
     import pptx
 
