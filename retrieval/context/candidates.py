@@ -131,7 +131,9 @@ class CandidateFinder:
         for fact in facts:
             candidates.notes[graph, fact.id] = live_note(view, fact, query)
         for marked, links in read_marks(view.reader, [*facts, *stated], query.as_of).items():
-            candidates.marks[graph, marked] = links
+            # The mark stays under filters, but not the later words, which they may rule out.
+            hidden = query.request.filters is not None
+            candidates.marks[graph, marked] = [replace(link, quote="") for link in links] if hidden else links
 
     def _facts(
         self, search: SearchSession, block: ContextBudget, with_passages: bool, asks: bool

@@ -118,7 +118,7 @@ def _how_ended(fact: Fact) -> str:
 
 
 def _later_words(marks: Sequence[Claim]) -> str:
-    latest = {(link.episode, link.quote): link for link in marks}
+    latest = {(link.episode, link.quote): link for link in marks if link.quote}
     return "".join(f"; {_saying(link)}" for link in list(latest.values())[-_MAX_MARKS:])
 
 

@@ -38,6 +38,7 @@ def contents(graph):
     return exported(graph, "claim", "fact", "mention", "entity", "alias", "vector", "reliance")
 
 
+@pytest.mark.full
 @settings(max_examples=20)
 @given(stories, st.integers(0, 5))
 def test_deleting_an_episode_leaves_the_graph_as_if_it_had_never_come(embedder, lines, index):
@@ -54,6 +55,7 @@ def test_deleting_an_episode_leaves_the_graph_as_if_it_had_never_come(embedder, 
         assert gone["id"] not in {id for fact in with_it.facts() for id in fact.episodes}
 
 
+@pytest.mark.full
 @settings(max_examples=20)
 @given(
     st.lists(st.sampled_from(LINES[:4] + LINES[6:]), min_size=2, max_size=5),

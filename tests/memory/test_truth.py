@@ -43,6 +43,7 @@ def test_old_material_loaded_late_stays_in_the_past(graph, order):
     ]
 
 
+@pytest.mark.full
 def test_ended_facts_do_not_crowd_out_the_present_one(graph):
     desk = {"subject": "Ansa", "relation": "sits at", "cardinality": "single"}
     graph.add_facts({**desk, "object": f"desk {n}", "valid_from": f"{1000 + n}-01-01"} for n in range(1000))

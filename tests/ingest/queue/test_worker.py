@@ -97,6 +97,7 @@ def test_a_bad_episode_is_parked_alone_and_can_be_retried(open_memory, extractor
     assert (graph.status().failed, graph.status().facts) == (0, 3)
 
 
+@pytest.mark.full
 def test_an_episode_that_kills_the_process_is_parked_and_its_lease_lapses(open_memory, tmp_path):
     open_memory(workers=0).graph("g").add_episodes(episodes("poison", "good"), wait=False)
     command = [sys.executable, "-c", CRASHING_WORKER, str(tmp_path)]
