@@ -61,6 +61,7 @@ class Batch:
             versions = {episode.id: explicit.version for episode in unread}
             self._add(unread, explicit.extract(unread, self._view).claims, versions)
         else:
+            unread = list(map(own_words, unread))
             extractor = read_ahead(self._stages.extractor, _readable(unread))
             for start in range(0, len(unread), extractor.batch_size):
                 self._extract(extractor, unread[start : start + extractor.batch_size])
@@ -107,7 +108,7 @@ class Batch:
         follow_changes(writer)
 
     def _extract(self, extractor: Extractor, episodes: Sequence[Episode]) -> None:
-        said, episodes = _readable(episodes), list(map(own_words, episodes))
+        said = _readable(episodes)
         version = version_for(extractor, self._view)
         payloads = {episode.id: self._payloads(episode) for episode in episodes}
         mapped = [claim for episode in said for claim in self._mapped(episode, payloads[episode.id])]
@@ -181,7 +182,7 @@ def _without(instructions: Sequence[ExtractedClaim], claims: list[ExtractedClaim
 
 
 def _readable(episodes: Sequence[Episode]) -> list[Episode]:
-    return [e for e in map(own_words, episodes) if e.content and e.metadata.get(EXTRACT) is not False]
+    return [e for e in episodes if e.content and e.metadata.get(EXTRACT) is not False]
 
 
 def _finished(job: Job, version: str) -> Job:
