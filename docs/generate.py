@@ -1,4 +1,4 @@
-"""Writes the references that come from the code: docs/commands.md, docs/settings.md and docs/routes.md."""
+"""Writes the pages of docs/reference that come from the code: commands.md, settings.md and routes.md."""
 
 import inspect
 import tempfile
@@ -21,7 +21,7 @@ _NOTICE = "<!-- Written by docs/generate.py. -->"
 
 def pages() -> dict[str, str]:
     parts = {"commands.md": _commands(), "settings.md": _settings(), "routes.md": _routes()}
-    return {name: "\n\n".join([_NOTICE, *paragraphs]) + "\n" for name, paragraphs in parts.items()}
+    return {f"reference/{name}": "\n\n".join([_NOTICE, *text]) + "\n" for name, text in parts.items()}
 
 
 def _commands() -> Iterator[str]:
@@ -70,7 +70,7 @@ def _default(field: FieldInfo) -> str:
 
 def _routes() -> Iterator[str]:
     yield "# Routes"
-    yield "`G` is `/v1/graphs/{graph}`. A server describes every field at `/docs`. See [HTTP](http.md)."
+    yield "`G` is `/v1/graphs/{graph}`. A server describes every field at `/docs`. See [HTTP](../http.md)."
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
         paths = create_app(memory).openapi()["paths"]
     sections = defaultdict(list)
@@ -93,4 +93,4 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 if __name__ == "__main__":
     for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, encoding="utf-8")
+        (Path(__file__).parent / name).write_text(text, encoding="utf-8")
