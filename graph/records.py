@@ -147,6 +147,9 @@ class Claim(Record):
     tentative: bool = False  # on a link: the verdict is only likely, so it marks the fact and ends nothing
     planned: bool = False  # it tells of a plan
     mentions: tuple[str, ...] = ()  # the ids of further entities that the sentence names
+    # Set if the source named the last day, month or year in which it held, as "until March" does. Its end
+    # (`valid_to`, or an ending's `valid_from`) is then the first moment after that period.
+    last_period: Precision | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -164,7 +167,7 @@ class Fact(Record):
     valid_from: datetime
     recorded_at: datetime
     claims: tuple[str, ...]  # earliest first; the first gives the fact its wording
-    episodes: tuple[str, ...]
+    episodes: tuple[str, ...]  # those of `claims`
     valid_to: datetime | None = None
     superseded_at: datetime | None = None
     ended_by: str = ""  # a claim, or the decision that retracted it
@@ -176,6 +179,23 @@ class Fact(Record):
     mentions: tuple[str, ...] = ()  # the ids of further entities that its claims name
     doubted_by: tuple[str, ...] = ()  # the tentative links that mark it as possibly outdated, earliest first
     doubted_from: datetime | None = None  # the time of the earliest
+    end_precision: Precision | None = None  # None while it has no end
+    end_inclusive: bool = False  # `valid_to` is the first moment after the period that the source named
+    end_offset: int | None = None  # the zone in which the end was given, if it is not `utc_offset`
+    unlisted: int = 0  # how many more claims it has than `claims` lists; each has a `Support`
+
+    def __post_init__(self) -> None:
+        if self.valid_to and not self.end_precision:  # the first format kept none
+            object.__setattr__(self, "end_precision", "moment")
+
+    @property
+    def local_start(self) -> datetime:
+        return self.valid_from.astimezone(timezone(timedelta(seconds=self.utc_offset)))
+
+    @property
+    def local_end(self) -> datetime | None:
+        offset = self.utc_offset if self.end_offset is None else self.end_offset
+        return self.valid_to and self.valid_to.astimezone(timezone(timedelta(seconds=offset)))
 
     def holds_at(self, time: datetime) -> bool:
         return self.valid_from <= time and (self.valid_to is None or time < self.valid_to)
@@ -187,6 +207,15 @@ class Fact(Record):
     def never_held(self) -> bool:
         """It covers no time, as when it was retracted or called off."""
         return self.valid_to == self.valid_from
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Support(Record):
+    """The claim with this id is one of a fact's, though the fact has too many to list it."""
+
+    stored_as = "Support"
+
+    fact: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -406,7 +435,7 @@ class FeedEntry(Record):
 
 KINDS: tuple[type[Record], ...] = (
     Episode, Thread, Chunk, Claim, Fact, Mention, Entity, Alias, Decision, Dependency, SummaryRecord,
-    Citation, Vector, Job, Lease, Note, FeedEntry, SummaryTask,
+    Citation, Vector, Job, Lease, Note, FeedEntry, SummaryTask, Support,
 )  # fmt: skip
 
 # What is exported or copied with a graph. Leases and the change feed are local to one store.

@@ -46,6 +46,10 @@ class Hit(BaseModel):
     valid_to: datetime | None = None
     superseded_at: datetime | None = None
     precision: Precision | None = Field(None, description="How exactly the source gave `valid_from`.")
+    end_precision: Precision | None = Field(None, description="How exact `valid_to` is; null if it has none.")
+    end_inclusive: bool | None = Field(
+        None, description='`valid_to` comes just after the period that was named: "until March" is 1 April.'
+    )
     planned: bool | None = Field(None, description="It tells of a plan, which may not have come about.")
     possibly_outdated: bool | None = Field(None, description="It stands, but later words put it in doubt.")
     doubted_by: list[Source] | None = Field(None, description="Those later words, earliest first.")

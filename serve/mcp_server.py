@@ -32,7 +32,8 @@ _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _DELETES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
 _LATEST_CHANGES = 100
 _HIT = {"id", "text", "episodes", "speaker", "quote", "at", "valid_from", "valid_to", "summary"}
-_CAVEATS = ("planned", "possibly_outdated", "doubted_by")  # given only where they apply
+_CAVEATS = ("planned", "possibly_outdated", "doubted_by", "end_inclusive")  # given only where they apply
+_PRECISIONS = ("precision", "end_precision")  # given only for a day or more
 _CHANGE: Any = {"at": True, "kind": True, "recorded_at": True, "source": True, "fact": {"text"}}
 
 
@@ -143,7 +144,8 @@ class _McpTools:
 
 
 def _fields_of(hit: Hit) -> set[str]:
-    return _HIT | {name for name in _CAVEATS if getattr(hit, name)}
+    vague = {name for name in _PRECISIONS if getattr(hit, name) not in ("said", "moment")}
+    return _HIT | vague | {name for name in _CAVEATS if getattr(hit, name)}
 
 
 def _returning_errors(tool: Callable[P, str]) -> Callable[P, CallToolResult]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from hitherto.graph.ids import derive_id
-from hitherto.graph.records import ANY_OBJECT, Claim, Fact
+from hitherto.graph.records import ANY_OBJECT, Claim, Fact, Precision
 from hitherto.graph.timeline.decisions import Decisions, Slot, in_force_at
 from hitherto.graph.timeline.document_expiry import Interval, with_expired
 from hitherto.graph.timeline.retract_links import RetractLinks, is_retract_link
@@ -214,6 +214,8 @@ def _fact(interval: Interval, decisions: Decisions) -> Fact:
     named = dict.fromkeys(decisions.entity(id) for claim in interval.claims for id in claim.mentions)
     doubts = sorted((link for link in interval.doubted_by if _is_open_after(interval, link)), key=_order)
     learned_end = interval.ended_by and (interval.expired_at or decisions.learned_at(interval.ended_by))
+    end_precision, end_inclusive = _end_precision(interval)
+    end_offset = interval.ended_by.utc_offset if isinstance(interval.ended_by, Claim) else lead.utc_offset
     return Fact(
         id=derive_id("fact", first.id),
         subject=lead.subject,
@@ -237,7 +239,24 @@ def _fact(interval: Interval, decisions: Decisions) -> Fact:
         mentions=tuple(id for id in named if id not in (subject_id, object_id)),
         doubted_by=tuple(link.id for link in doubts),
         doubted_from=doubts[0].valid_from if doubts else None,
+        end_precision=end_precision,
+        end_inclusive=end_inclusive,
+        end_offset=None if end_offset == lead.utc_offset else end_offset,
     )
+
+
+def _end_precision(interval: Interval) -> tuple[Precision | None, bool]:
+    """How exactly the end was given, and whether by the last period before it."""
+    by, end = interval.ended_by, interval.end
+    if end is None:
+        return None, False
+    if isinstance(by, Claim) and end == (by.valid_from if by.ends else by.valid_to):
+        if by.last_period:
+            return by.last_period, True
+        return by.precision if by.ends else "moment", False
+    if isinstance(by, Claim) and end == by.valid_from:
+        return by.precision, False
+    return interval.claims[0].precision if end == interval.start else "moment", False
 
 
 def _is_open_after(interval: Interval, link: Claim) -> bool:

@@ -42,6 +42,7 @@ class ExtractedClaim:
     valid_from: datetime | None = None  # None: the episode's time
     valid_to: datetime | None = None
     precision: Precision = "said"
+    last_period: Precision | None = None
     cardinality: Cardinality = "many"
     ends: bool = False
     current: bool = False

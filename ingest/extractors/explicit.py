@@ -48,6 +48,7 @@ def _claim(episode: Episode, context: ExtractionContext) -> ExtractedClaim:
         valid_from=start or (min(end, episode.at) if end else None),
         valid_to=end,
         precision=fact.get("precision", "moment" if start else "said"),
+        last_period=fact.get("last_period"),
         # So that it also outranks a replaced fact that was only learned after this one's start.
         current=fact.get("current", bool(fact.get("replaces")) and end is None),
         planned=fact.get("planned", False),

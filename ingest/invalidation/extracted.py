@@ -9,7 +9,7 @@ from hitherto.graph.records import Claim, Fact
 from hitherto.graph.stores.base import Reader
 from hitherto.graph.timeline.recompute import read_decisions
 from hitherto.ingest.extractors.base import ClaimRef, ExtractedVerdict
-from hitherto.ingest.invalidation.links import link, retraction
+from hitherto.ingest.invalidation.links import at_own_end, link, retraction
 from hitherto.ingest.pipeline.claims import BatchChanges, dependency
 from hitherto.ingest.pipeline.graph_view import GraphView
 
@@ -74,8 +74,10 @@ class _Linker:
 def _timed(found: Claim, new: Claim, old: Claim) -> Iterator[Claim]:
     """The link, from when the old fact stopped; none if it would end the new claim too."""
     time = _stopped_at(new, old)
-    if time != new.valid_from:
-        found = replace(found, valid_from=time, precision="said", current=False)
+    if time == new.valid_to:
+        found = at_own_end(found, new)
+    elif time != new.valid_from:
+        found = replace(found, valid_from=time, precision="said", last_period=None, current=False)
     same = (old.subject_id, old.relation, old.object_id) == (new.subject_id, new.relation, new.object_id)
     if same and not new.ends and old.cardinality != "event":
         # Only the sentence changes, so the old fact must close just before the new one opens.

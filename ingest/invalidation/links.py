@@ -36,6 +36,7 @@ def link(new: Claim, target: Claim | Fact) -> Claim:
         object=target.object,
         object_id=target.object_id,
         valid_to=None,
+        last_period=new.last_period if new.ends else None,
         cardinality="many",
         ends=True,
         planned=False,
@@ -97,12 +98,20 @@ def _figures(text: str, said: datetime) -> set[str]:
 
 
 def retraction(link: Claim, since: datetime) -> Claim:
-    return replace(link, verdict="retract", valid_from=since, precision="said", current=False)
+    return replace(
+        link, verdict="retract", valid_from=since, precision="said", last_period=None, current=False
+    )
+
+
+def at_own_end(link: Claim, new: Claim) -> Claim:
+    """The link from the end of `new`, as in "I worked there until May"."""
+    end = new.valid_to or new.valid_from
+    return replace(link, valid_from=end, precision="moment", last_period=new.last_period, current=False)
 
 
 def _timed(link: Claim, new: Claim, old: Claim) -> Claim:
     """Give the link the time at which the old fact stopped."""
-    now = replace(link, valid_from=new.said_at, precision="said", current=False)
+    now = replace(link, valid_from=new.said_at, precision="said", last_period=None, current=False)
     if new.planned and new.valid_from <= new.said_at and not _is_scheduled(old):
         # A plan to change something ends it when the plan is due, and with no date it may come to nothing.
         due = [
@@ -112,7 +121,7 @@ def _timed(link: Claim, new: Claim, old: Claim) -> Claim:
             return replace(now, tentative=True)
         return replace(now, valid_from=due[0].earliest.astimezone(UTC), precision=due[0].precision)
     if new.valid_to is not None and old.valid_from < new.valid_to <= new.said_at:
-        return replace(link, valid_from=new.valid_to, current=False)  # "I worked there until May"
+        return at_own_end(link, new)
     if new.valid_from > old.valid_from or new.current:
         return link
     # The new words are dated before the old fact began. An event's date is often loose ("I quit this year").

@@ -68,6 +68,7 @@ def add_claims(
             current=extracted.current,
             cue=extracted.cue.strip(),
             precision=extracted.precision,
+            last_period=extracted.last_period,
             utc_offset=_offset(extracted, episode),
             speaker=episode.voice,
             extractor=job.extractor,

@@ -52,6 +52,10 @@ class Fact(BaseModel):
     recorded_at: datetime
     superseded_at: datetime | None = Field(description="When we learned of `valid_to`.")
     precision: Precision = Field(description='How exact `valid_from` is; "said" if the source gave no time.')
+    end_precision: Precision | None = Field(None, description="How exact `valid_to` is; null if it has none.")
+    end_inclusive: bool = Field(
+        False, description='`valid_to` comes just after the period that was named: "until March" is 1 April.'
+    )
     attributes: dict[str, Any]
     episodes: list[str]
     sources: list[Source]

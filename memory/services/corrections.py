@@ -274,6 +274,8 @@ def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
     more |= {} if new_object else {"object_id": fact.object_id}
     more |= {"planned": True} if fact.planned else {}
     more |= {} if given.valid_from else {"precision": fact.precision}
+    same_end = fact.end_inclusive and fields["valid_to"] == fact.valid_to
+    more |= {"last_period": fact.end_precision} if same_end else {}
     # Without this, whatever wrongly ended the fact would end its correction too.
     more |= {"current": True} if fact.valid_to and fields["valid_to"] is None else {}
     return parse(NewFact, fields).to_record(now, **more)

@@ -1,7 +1,7 @@
 """Looks up stored records, and converts them to the response models: with names, sources and state."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from itertools import islice
 
 from hitherto.errors import InvalidInput, NotFound
@@ -179,11 +179,13 @@ def _show_fact(
         relation=fact.relation,
         object=fact.object,
         cardinality=fact.cardinality,
-        valid_from=_local(fact.valid_from, fact.utc_offset),
-        valid_to=fact.valid_to and _local(fact.valid_to, (ender or fact).utc_offset),
+        valid_from=fact.local_start,
+        valid_to=fact.local_end,
         recorded_at=fact.recorded_at,
         superseded_at=fact.superseded_at,
         precision=fact.precision,
+        end_precision=fact.end_precision,
+        end_inclusive=fact.end_inclusive,
         attributes=fact.attributes,
         episodes=list(fact.episodes),
         sources=[source_of(claims[id]) for id in fact.claims if id in claims],
@@ -224,10 +226,6 @@ def _show_episode(episode: Episode, job: Job) -> responses.Episode:
         state="done" if job.state == "done" else "failed" if job.state == "failed" else "pending",
         error=job.error or None,
     )
-
-
-def _local(time: datetime, offset: int) -> datetime:
-    return time.astimezone(timezone(timedelta(seconds=offset)))
 
 
 def show_summaries(reader: Reader, stored: Iterable[SummaryRecord], now: datetime) -> list[Summary]:

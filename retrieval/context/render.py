@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from hitherto.graph.records import Chunk, Claim, Fact, SummaryRecord
 from hitherto.graph.relations import OWN_WORDS
 from hitherto.graph.summaries import SourcedSentence, text_of
-from hitherto.text.dates import in_words
+from hitherto.text.dates import end_in_words, in_words
 from hitherto.text.dates.direction import settled_dates
 
 # Control characters, marks that reverse the direction of text, and the invisible copy of ASCII.
@@ -97,24 +97,34 @@ def _when(fact: Fact, time: datetime) -> str:
         if fact.precision == "said":
             return f"said {start}"
         return start if fact.cardinality == "event" else f"since {start}"
-    end = in_words(fact.valid_to, "day", fact.utc_offset)
+    end = _end(fact)
     if fact.valid_to <= time:
-        return f"ended {end}; held from {start}"
-    return f"from {start} until it ends on {end}"
+        no_start = fact.never_held and fact.end_inclusive
+        return f"ended {end}" if no_start else f"ended {end}; held from {start}"
+    return f"from {start} until it ends {_on(fact)} {end}"
 
 
 def _when_planned(fact: Fact, start: str, time: datetime) -> str:
     plan = f"a plan, said {start}" if fact.precision == "said" else f"planned for {start}"
     if fact.valid_to is None:
         return f"{plan}; not known to have happened"
-    end = in_words(fact.valid_to, "day", fact.utc_offset)
-    return f"{plan}; ended {end}" if fact.valid_to <= time else f"{plan}; ends on {end}"
+    end = _end(fact)
+    return f"{plan}; ended {end}" if fact.valid_to <= time else f"{plan}; ends {_on(fact)} {end}"
 
 
 def _how_ended(fact: Fact) -> str:
     if fact.valid_to is None or fact.never_held:
         return "called off" if fact.planned else "not true"
-    return f"ended {in_words(fact.valid_to, 'day', fact.utc_offset)}"
+    return f"ended {_end(fact)}"
+
+
+def _end(fact: Fact) -> str:
+    end = fact.local_end
+    return end_in_words(end, fact.end_precision, fact.end_inclusive) if end else ""
+
+
+def _on(fact: Fact) -> str:
+    return "on" if fact.end_precision in ("said", "moment", "day") else "in"
 
 
 def _later_words(marks: Sequence[Claim]) -> str:

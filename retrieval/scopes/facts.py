@@ -21,6 +21,7 @@ from hitherto.retrieval.ranking.scoring import SearchSession
 from hitherto.retrieval.results import Hit, source_of
 
 _DATES, _SPEAKER = 4.0, 1.5
+_INSTANTS = ("said", "moment")
 
 Wanted = Literal["asked", "true", "ended"]
 
@@ -157,11 +158,14 @@ def _found(
             subject=names.get(fact.subject_id, fact.subject),
             relation=fact.relation,
             object=fact.object,
-            valid_from=fact.valid_from,
-            valid_to=fact.valid_to,
+            # A day, month or year must keep its zone, or it may read as the one before.
+            valid_from=fact.valid_from if fact.precision in _INSTANTS else fact.local_start,
+            valid_to=fact.valid_to if fact.end_precision in _INSTANTS else fact.local_end,
             recorded_at=fact.recorded_at,
             superseded_at=fact.superseded_at,
             precision=fact.precision,
+            end_precision=fact.end_precision,
+            end_inclusive=fact.end_inclusive,
             planned=fact.planned,
             possibly_outdated=fact.id in marks,
             doubted_by=list(map(source_of, marks.get(fact.id, ()))),

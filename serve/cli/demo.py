@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from hitherto import Graph
-from hitherto.serve.cli.output import day, print_table, printable
+from hitherto.serve.cli.output import day, print_table, printable, until
 from hitherto.serve.cli.query import print_hits
 from hitherto.services.hosting import scratch_memory
 
@@ -66,7 +66,7 @@ def _ask(graph: Graph) -> None:
     print_hits(graph.search(plan, known_at=_FIRST_OF_MAY, limit=1).hits)
     _heading("Why the old facts ended")
     ended = [(fact, fact.ended_by) for fact in graph.facts() if fact.ended_by]
-    rows = ([fact.text, day(fact.valid_to), day(fact.superseded_at), f'"{by.quote}"'] for fact, by in ended)
+    rows = ([fact.text, until(fact), day(fact.superseded_at), f'"{by.quote}"'] for fact, by in ended)
     print_table(["Fact", "Ended", "Learned", "On the word"], rows)
     question = "What plan is Nadia on, and which shoes should we offer her?"
     _heading(f'A context block for "{question}"')

@@ -10,7 +10,7 @@ import typer
 from hitherto import Graph, InvalidInput, Memory
 from hitherto.admin.scratch import scratch_memory
 from hitherto.serve.cli.mappings import read_mapping
-from hitherto.serve.cli.output import counted, day, print_json, print_table
+from hitherto.serve.cli.output import counted, day, print_json, print_table, until
 from hitherto.serve.cli.target import open_memory
 
 DryRun = Annotated[
@@ -42,7 +42,7 @@ def print_dry_run(graph: Graph, notes: list[str], json: bool) -> None:
     facts.sort(key=lambda fact: (fact.subject, fact.valid_from, fact.relation))
     print_table(
         ("Fact", "From", "Until"),
-        [(fact.text, day(fact.valid_from, fact.precision), day(fact.valid_to)) for fact in facts],
+        [(fact.text, day(fact.valid_from, fact.precision), until(fact)) for fact in facts],
     )
     return print(
         f"{counted(episodes, 'episode')} would give {counted(len(facts), 'fact')}. Nothing was stored."

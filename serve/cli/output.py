@@ -13,7 +13,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from hitherto.text.dates import in_words
+from hitherto import Fact, Hit
+from hitherto.text.dates import end_in_words, in_words
 from hitherto.text.precision import Precision
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -47,6 +48,13 @@ def day(time: datetime | None, precision: Precision | None = None) -> str:
         return ""
     offset = time.utcoffset()
     return in_words(time, precision or "day", int(offset.total_seconds()) if offset else 0)
+
+
+def until(fact: Fact | Hit) -> str:
+    """A fact's end in words, no more exactly than it was given."""
+    if fact.valid_to is None:
+        return ""
+    return end_in_words(fact.valid_to, fact.end_precision, bool(fact.end_inclusive))
 
 
 def counted(number: int, noun: str) -> str:

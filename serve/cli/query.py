@@ -8,7 +8,7 @@ import typer
 
 from hitherto import History, Hit
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AnyGraph, AsOf, Data, GraphName, Json, KnownAt
-from hitherto.serve.cli.output import day, print_json, print_table, printable
+from hitherto.serve.cli.output import day, print_json, print_table, printable, until
 from hitherto.serve.cli.target import Url, open_memory
 
 commands = typer.Typer()
@@ -143,8 +143,7 @@ def status(graph: AnyGraph = None, data: Data = None, url: Url = None, json: Jso
 def print_hits(hits: Sequence[Hit]) -> None:
     if any(hit.valid_from for hit in hits):
         rows = (
-            [_caveated(h), day(h.valid_from, h.precision), day(h.valid_to), h.speaker, h.episodes[0]]
-            for h in hits
+            [_caveated(h), day(h.valid_from, h.precision), until(h), h.speaker, h.episodes[0]] for h in hits
         )
         print_table(["Fact", "From", "Until", "Said by", "Episode"], rows)
     else:
@@ -163,5 +162,6 @@ def print_history(history: History) -> None:
         source, starts = change.source, change.kind in ("began", "happened")
         word = f'{source.speaker or source.episode}: "{shorten(source.quote, 200)}"' if source else ""
         when = day(change.at, change.fact.precision if starts else None)
+        when = until(change.fact) if change.kind == "ended" else when
         rows.append([when, change.kind, change.fact.text, day(change.recorded_at), word])
     print_table(["When", "Change", "Fact", "Learned", "On whose word"], rows)

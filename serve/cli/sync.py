@@ -12,7 +12,7 @@ from hitherto import InvalidInput
 from hitherto.files.reading import parse_zone
 from hitherto.serve.cli.ingest import DayOrder, Encoding, Waits, Zone, print_notes, wait_with_bar
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AsOf, Data, GraphName, Json
-from hitherto.serve.cli.output import counted, day, print_json, printable
+from hitherto.serve.cli.output import counted, day, print_json, printable, until
 from hitherto.serve.cli.target import Url, open_memory
 from hitherto.serve.files.git import Repository
 from hitherto.serve.files.syncing import DOCUMENTS, Folder, sync_folder
@@ -134,6 +134,6 @@ def _explained(outdated: Outdated) -> str:
     if fact.possibly_outdated:
         later = (f'  said {day(source.said_at)}: "{source.quote}"' for source in fact.doubted_by)
         return "\n".join([outdated.sentence, f"  possibly outdated: {fact.text}", *later])
-    ending = "retracted" if fact.retracted else f"ended {day(fact.valid_to)}"
+    ending = "retracted" if fact.retracted else f"ended {until(fact)}"
     lines = [f"  {ending}: {fact.text}", *(f"  now: {new.text}" for new in outdated.replaced_by)]
     return "\n".join([outdated.sentence, *lines])

@@ -48,3 +48,10 @@ def test_once_migrated_it_has_the_tables_of_a_new_store(old, tmp_path):
 
     with Memory(tmp_path / "new", embedder=WordEmbedder()):
         assert schema(tmp_path) == schema(tmp_path / "new"), "add a migration rather than edit one"
+
+
+def test_its_ends_have_the_precision_that_their_claims_give(old):
+    graph = old.graph("mia")
+    stored, computed = graph.facts(), graph.facts(known_at="2100-01-01")
+    assert [fact.end_precision for fact in stored] == [fact.end_precision for fact in computed]
+    assert {fact.end_precision is None for fact in stored} == {True, False}

@@ -85,6 +85,12 @@ def part_of(period: Period, part: str) -> Period:
     return replace(period, earliest=start + size, latest=period.latest - size, precision=precision)
 
 
+def end_in_words(end: datetime, precision: Precision | None, inclusive: bool) -> str:
+    """In its own zone. An `inclusive` end comes just after the period named: "until March" is 1 April."""
+    named = end - timedelta(microseconds=1) if inclusive and precision != "moment" else end
+    return in_words(named, precision or "day", int((end.utcoffset() or timedelta()).total_seconds()))
+
+
 def in_words(time: datetime, precision: Precision, utc_offset: int = 0) -> str:
     """A time, no more exactly than it is known. A winter goes by the year in which it began."""
     try:

@@ -16,7 +16,7 @@ FORMAT = 2
 _ADDED: dict[str, dict[str, str | int]] = {
     "Job": {"relink": 0},
     "Claim": {"verdict": "", "tentative": 0, "in_reply": 0, "planned": 0, "mentions": "[]"},
-    "Fact": {"planned": 0, "mentions": "[]", "doubted_by": "[]"},
+    "Fact": {"planned": 0, "mentions": "[]", "doubted_by": "[]", "end_inclusive": 0, "unlisted": 0},
 }
 
 # By kind, the fields that it is looked up by, the most selective first. Every kind is indexed by id, and by
@@ -45,6 +45,7 @@ _LINKS = {
         "claims SUPPORTED_BY Claim",
         "ended_by ENDED_BY Claim",
     ],
+    "Support": ["fact PART_OF Fact"],
     "Mention": ["episode MENTIONED_IN Episode", "entity REFERS_TO Entity"],
     "Alias": ["entity REFERS_TO Entity"],
 }

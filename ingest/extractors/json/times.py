@@ -16,6 +16,7 @@ class RecordTime:
     end: datetime | None = None
     precision: Precision = "said"
     firm: bool = False  # the time of a row's last update does not overrule it
+    last_period: Precision | None = None
 
 
 def read_times(
@@ -44,12 +45,12 @@ def read_times(
     when = outer
     if first:
         field, time = found[first]
-        when = RecordTime(
-            time, outer.end, "day" if _is_day(field) else "moment", first == "effective" or event.ends
-        )
+        precision: Precision = "day" if _is_day(field) else "moment"
+        when = replace(outer, start=time, precision=precision, firm=first == "effective" or event.ends)
     if last:
         # A last day is still inside the period.
-        when = replace(when, end=last[1] + timedelta(_is_day(last[0])))
+        whole_day = _is_day(last[0])
+        when = replace(when, end=last[1] + timedelta(whole_day), last_period="day" if whole_day else None)
     used = (first, "effective", "occurred", "updated", "end" if last else "")
     return when, rest + [field for role, (field, _) in found.items() if role not in used]
 

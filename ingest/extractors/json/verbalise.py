@@ -130,6 +130,7 @@ class ClaimWriter:
                 valid_from=start,
                 valid_to=None if cardinality == "event" else when.end,
                 precision=when.precision,
+                last_period=when.last_period if when.end and cardinality != "event" else None,
                 cardinality=cardinality,
                 ends=ends,
                 # A record with a time of its own may have been delivered late, and says nothing of today.

@@ -61,6 +61,7 @@ class ClaimBuilder:
             valid_from=times.start,
             valid_to=times.end,
             precision=times.precision,
+            last_period=times.last_period,
             cardinality="many" if times.ends and cardinality == "event" else cardinality,
             ends=times.ends,
             current=reported.is_negative or (reported.state == "holds" and cardinality != "event"),

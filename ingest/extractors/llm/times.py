@@ -22,6 +22,7 @@ class ClaimTimes:
     end: datetime | None = None
     precision: Precision = "said"
     ends: bool = False  # it is an ending, at `start`
+    last_period: Precision | None = None
 
 
 def read_times(grounded: GroundedClaim, event: bool) -> ClaimTimes:
@@ -32,7 +33,7 @@ def read_times(grounded: GroundedClaim, event: bool) -> ClaimTimes:
     start = _start(when, grounded) if when else None
     if reported.state == "stopped" and reported.is_ahead:
         if until:
-            return ClaimTimes(until.latest, None, until.precision, True)
+            return ClaimTimes(until.latest, None, until.precision, True, until.precision)
         return ClaimTimes(start, None, when.precision if when else "said", True)
     if event and reported.state != "stopped":
         return ClaimTimes(start, None, when.precision if when else "said")
@@ -48,9 +49,13 @@ def read_times(grounded: GroundedClaim, event: bool) -> ClaimTimes:
         return ClaimTimes(
             _start(last, grounded) if last else None, None, last.precision if last else "said", True
         )
+    named = closing or when
+    period = named.precision if named and named.latest == end else None
     if end and end <= (start or now):
-        return ClaimTimes(start, None, when.precision) if when else ClaimTimes(end, None, "said", True)
-    return ClaimTimes(start, end, when.precision if when else "said")
+        return (
+            ClaimTimes(start, None, when.precision) if when else ClaimTimes(end, None, "said", True, period)
+        )
+    return ClaimTimes(start, end, when.precision if when else "said", last_period=period)
 
 
 def _bounds(grounded: GroundedClaim) -> tuple[DateSpan | None, DateSpan | None]:

@@ -50,6 +50,7 @@ def own_words(
         valid_from=time.valid_from,
         valid_to=time.valid_to,
         precision=time.precision,
+        last_period=time.last_period,
         current=time.current,
         planned=kind == "plan",
         mentions=tuple({name.text: name for name in named if name.text != subject.text}.values())[

@@ -160,6 +160,7 @@ def _rewording(triple: Triple, context: ClauseContext, time: When, episode: Epis
         valid_from=time.valid_from,
         valid_to=time.valid_to,
         precision=time.precision,
+        last_period=time.last_period,
         current=time.current,
     )
     return Rewording(claim)

@@ -25,6 +25,7 @@ class When:
     precision: Precision = "said"
     current: bool = False
     lasts: bool = True  # false for an event
+    last_period: Precision | None = None
 
 
 def settle_dates(clause: Clause, said: datetime) -> None:
@@ -177,9 +178,9 @@ def when(clause: Clause | None, kind: Kind, said: datetime) -> When:
     if span.role == "during" and held:
         # A coming trip is worth knowing before it begins. A coming post is not held until it does.
         trip = kind == "plan" and span.earliest > said and span.latest - span.earliest < _RECENT
-        return When() if trip else When(span.earliest, span.latest, span.precision)
+        return When() if trip else _throughout(span)
     if kind == "past" and span.role == "at" and span.precision == "year" and span.latest <= said:
-        return When(span.earliest, span.latest, span.precision)  # "back in 2022 I lived in York"
+        return _throughout(span)  # "back in 2022 I lived in York"
     if span.role == "until":
         return _until(span, kind, said)
     if span.earliest > said:
@@ -190,11 +191,16 @@ def when(clause: Clause | None, kind: Kind, said: datetime) -> When:
     return _since(clause, span, said) if kind == "state" else When()
 
 
+def _throughout(span: DateSpan) -> When:
+    return When(span.earliest, span.latest, span.precision, last_period=span.precision)
+
+
 def _until(span: DateSpan, kind: Kind, said: datetime) -> When:
     if span.latest > said:
-        return When(valid_to=span.latest) if kind in {"state", "plan"} else When(lasts=False)
+        lasts = kind in {"state", "plan"}
+        return When(valid_to=span.latest, last_period=span.precision) if lasts else When(lasts=False)
     if kind == "past":  # with no start, it covers no time and only marks the end
-        return When(span.latest, span.latest, span.precision)
+        return When(span.latest, span.latest, span.precision, last_period=span.precision)
     # "I left before Christmas": by then at the latest.
     return When(span.earliest, precision=span.precision, lasts=kind != "event")
 
