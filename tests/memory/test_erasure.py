@@ -1,19 +1,16 @@
 """Nothing deleted remains."""
 
-import random
-import re
 import time
 from datetime import timedelta
 
 import pytest
 
 from hitherto import InvalidInput, Memory, NotFound
-from hitherto.graph.records import Episode
 from hitherto.graph.stores.sqlite import secure_delete
 from hitherto.graph.stores.sqlite.store import SqliteStore
+from support.churn import Churn, marks
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import true_at
-from support.replay import at
 
 SCOPES = ["facts", "episodes", "entities", "threads", "observations", "communities"]
 SECRET = {"id": "secret", "thread": "one", "content": "Hesper's gate word is plumtide.", "at": "2025-01-01"}
@@ -75,39 +72,17 @@ def test_a_deleted_word_is_in_no_byte_of_the_open_files(memory, graph, tmp_path,
     assert b"geese" in file_bytes(tmp_path / "data")
 
 
-def churn(store, rounds=60):
-    """Adds and deletes rows until SQLite has moved many between pages. Returns the deleted rows' marks."""
-    chance, graph, live, dead = random.Random(1), store.create_graph("p", "g", "e").id, [], set()
-
-    def work(writer):
-        for _ in range(200):
-            id, now = f"{chance.random():.12f}", at("2026-01-01")
-            content = f"mark{id}" + "a" * chance.randint(10, 600)
-            writer.put([Episode(id=id, kind="text", content=content, at=now, recorded_at=now)])
-            live.append(id)
-            if chance.random() < 0.5:
-                dead.add(gone := live.pop(chance.randrange(len(live))))
-                writer.remove(Episode, id=gone)
-
-    for _ in range(rounds):
-        store.write(graph, work)
-    return {f"mark{id}".encode() for id in dead}
-
-
-def marks(folder):
-    return set(re.findall(rb"mark0\.\d{12}", file_bytes(folder)))
-
-
-def test_copies_left_by_moving_rows_are_scrubbed_even_after_a_crash(tmp_path, monkeypatch):
-    monkeypatch.setattr(secure_delete, "_SMALL_BYTES", 0)
+def test_what_a_crashed_process_deleted_is_scrubbed_in_the_background(tmp_path):
     crashed = SqliteStore(tmp_path / "hitherto.db")  # never closed while the test looks
-    dead = churn(crashed)
+    churn = Churn(crashed, seed=1)
+    churn.run(10)
+    assert marks(tmp_path) & churn.dead
     with Memory(tmp_path, embedder=WordEmbedder()) as memory:
         memory.start()
         deadline = time.monotonic() + 30
-        while marks(tmp_path) & dead and time.monotonic() < deadline:
+        while marks(tmp_path) & churn.dead and time.monotonic() < deadline:
             time.sleep(0.1)
-        assert marks(tmp_path) and not marks(tmp_path) & dead
+        assert marks(tmp_path) and not marks(tmp_path) & churn.dead
     crashed.close()
 
 
@@ -121,7 +96,7 @@ def test_closing_scrubs_what_was_deleted_without_waiting(tmp_path):
 
 
 def test_a_long_read_puts_scrubbing_off_and_fails_nothing(memory, graph, tmp_path, monkeypatch):
-    monkeypatch.setattr(secure_delete, "_CHECKPOINT_WAIT_MS", 10)
+    monkeypatch.setattr(secure_delete, "_READER_WAITS", (0.01,))
     graph.add_episodes([SECRET, CHESS])
     export = graph.export()
     next(export)

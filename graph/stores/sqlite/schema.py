@@ -4,12 +4,14 @@ import sqlite3
 from importlib.resources import files
 
 from hitherto.errors import ConfigurationError
+from hitherto.graph.stores.sqlite.secure_delete import note_write
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection) -> bool:
+    """Returns whether it wrote anything."""
     scripts = sorted((files(__package__) / "migrations").iterdir(), key=lambda script: script.name)
     if _version(connection, len(scripts)) == len(scripts):
-        return
+        return False
     with connection:
         # Another process may be opening the same new file: look again while holding the write lock.
         connection.execute("BEGIN IMMEDIATE")
@@ -18,6 +20,8 @@ def migrate(connection: sqlite3.Connection) -> None:
             for statement in script.read_text(encoding="utf-8").split(";\n"):
                 connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(scripts)}")
+        note_write(connection)
+    return True
 
 
 def _version(connection: sqlite3.Connection, newest: int) -> int:

@@ -1,23 +1,24 @@
 """One SQLite file, shared safely between threads and processes."""
 
-import logging
+import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
 from hitherto.graph.records import KINDS
 from hitherto.graph.stores.base import GraphInfo, Reader, Store, T, Writer, new_graph
-from hitherto.graph.stores.sqlite import secure_delete as erasure
+from hitherto.graph.stores.sqlite.pages import descriptors
 from hitherto.graph.stores.sqlite.schema import migrate
+from hitherto.graph.stores.sqlite.secure_delete import LOG_BYTES, Scrubber, note_write
 from hitherto.graph.stores.sqlite.tables import SqliteReader, SqliteWriter, table
-
-log = logging.getLogger(__name__)
 
 STORE_FILE = "hitherto.db"
 
@@ -30,17 +31,22 @@ class SqliteStore(Store):
         self._path = path
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
-        self._erased = False
         # Threads queue on this lock. SQLite's own lock is polled, so it is used only between processes.
         self._writing = threading.Lock()
+        real = Path(os.path.realpath(path))  # SQLite keeps the log beside the file, not beside a link to it
+        self._connect = partial(_connect, real)
+        self._scrubber = Scrubber(real, self._connect, self._writing)
+        descriptors.hold(real)
+        # A store that a program forgets to close would otherwise need a sweep.
+        self._finish = weakref.finalize(self, _finish, real, self._scrubber, self._idle, os.getpid())
         try:
             path.parent.mkdir(0o700, parents=True, exist_ok=True)  # other users of the machine stay out
-            connection = self._connect()
+            self._idle.append(connection := self._connect())
             _use_wal(connection)
-            migrate(connection)
+            if migrate(connection):
+                self._scrubber.after_write()
         except (OSError, sqlite3.Error) as error:
             raise ConfigurationError(f"cannot open the store at {path}: {error}") from error
-        self._idle.append(connection)
 
     def create_graph(self, project: str, name: str, embedder: str) -> GraphInfo:
         if found := self.find_graph(project, name):
@@ -72,7 +78,7 @@ class SqliteStore(Store):
             for kind in KINDS:
                 connection.execute(f"DELETE FROM {table(kind)} WHERE graph = ?", [graph])
             connection.execute("DELETE FROM graph WHERE id = ?", [graph])
-            self._note_erasure(connection)
+            self._scrubber.note_erasure(connection)
 
     @contextmanager
     def read(self, graph: str) -> Iterator[Reader]:
@@ -87,37 +93,24 @@ class SqliteStore(Store):
             result = work(writer)
             writer.finish()
             if writer.erased:
-                self._note_erasure(connection)
+                self._scrubber.note_erasure(connection)
             return result
 
     def purge(self, force: bool = False) -> None:
         with self._connection() as connection:
-            if erasure.last_erasure(connection) is None:
-                return
-            with self._writing:
-                try:
-                    erasure.purge(connection, force)
-                except sqlite3.OperationalError as error:
-                    # The deletion is committed, and the purge will be tried again later.
-                    log.warning("deleted text could not be scrubbed from the store's files yet: %s", error)
+            self._scrubber.purge(connection, background=force)
 
     def close(self) -> None:
-        if self._erased:
-            with suppress(Unavailable):
-                self.purge(force=True)
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
-
-    def _note_erasure(self, connection: sqlite3.Connection) -> None:
-        erasure.note_erasure(connection)
-        self._erased = True
+        self._finish()
 
     @contextmanager
     def _write_transaction(self) -> Iterator[sqlite3.Connection]:
         with self._writing, self._connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
+            note_write(connection)
             yield connection
+        self._scrubber.after_write()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -141,11 +134,23 @@ class SqliteStore(Store):
         except IndexError:
             return self._connect()
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA secure_delete = ON")
-        return connection
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA wal_autocheckpoint = 0")  # the scrubber makes the checkpoints
+    connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
+    return connection
+
+
+def _finish(path: Path, scrubber: Scrubber, idle: list[sqlite3.Connection], process: int) -> None:
+    if os.getpid() != process:  # a forked child must leave its parent's connections alone
+        return
+    scrubber.close()
+    while idle:
+        idle.pop().close()
+    descriptors.release(path)
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

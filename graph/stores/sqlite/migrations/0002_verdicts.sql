@@ -1,6 +1,10 @@
 -- Verdicts and their grade, plans, the further entities that a sentence names, the precision of an end, and
 -- what long histories need.
 
+-- One row, which secure_delete.py explains. A store that has held anything needs a sweep.
+CREATE TABLE scrub (token BLOB, sweep_from INTEGER);
+INSERT INTO scrub SELECT NULL, CASE WHEN EXISTS (SELECT 1 FROM graph) OR EXISTS (SELECT 1 FROM erasure) THEN 1 END;
+
 ALTER TABLE claim ADD COLUMN verdict TEXT DEFAULT '';
 ALTER TABLE claim ADD COLUMN tentative INTEGER DEFAULT 0;
 ALTER TABLE claim ADD COLUMN in_reply INTEGER DEFAULT 0;
