@@ -1,4 +1,4 @@
-# Hitherto and Memgraph on one machine. See docs/deployment.md.
+# Hitherto and Memgraph on one machine. See docs/guides/deployment.md.
 name: hitherto
 
 services:

@@ -70,7 +70,7 @@ def _default(field: FieldInfo) -> str:
 
 def _routes() -> Iterator[str]:
     yield "# Routes"
-    yield "`G` is `/v1/graphs/{graph}`. A server describes every field at `/docs`. See [HTTP](../http.md)."
+    yield "`G` is `/v1/graphs/{graph}`. A server describes every field at `/docs`. See [HTTP](api.md#http)."
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
         paths = create_app(memory).openapi()["paths"]
     sections = defaultdict(list)
@@ -79,7 +79,7 @@ def _routes() -> Iterator[str]:
             role = next((roles[0] for scheme in route.get("security", ()) for roles in scheme.values()), "")
             meaning = route.get("description", route["summary"].capitalize() + ".").split("\n\n")[0]
             name = f"`{method.upper()} {path.replace('/v1/graphs/{graph}', 'G')}`"
-            if not path.startswith("/api/"):  # docs/zep.md has those
+            if not path.startswith("/api/"):  # docs/guides/zep.md has those
                 sections[route["tags"][0]].append([name, role, meaning])
     for section, rows in sections.items():
         yield f"## {section}"

@@ -1,4 +1,4 @@
-"""Tells a story to the default extractor, and takes docs/explorer.png. Needs Playwright and Pillow.
+"""Tells a story to the default extractor, and takes docs/guides/explorer.png. Needs Playwright and Pillow.
 
 PYTHONPATH=tests .venv-full/bin/python docs/screenshot.py
 """
@@ -46,4 +46,5 @@ if __name__ == "__main__":
             page.get_by_label("True on, as a date").fill("2025-05-20")
             page.get_by_label("Selected fact").get_by_role("heading").first.click()
             picture = Image.open(BytesIO(page.screenshot(animations="disabled")))
-    picture.convert("RGB").quantize(kmeans=1).save(Path(__file__).with_name("explorer.png"), optimize=True)
+    target = Path(__file__).parent / "guides/explorer.png"
+    picture.convert("RGB").quantize(kmeans=1).save(target, optimize=True)

@@ -1,4 +1,4 @@
-# See docs/deployment.md. For a GPU profile, add its file: -f helm/profiles/gpu-24gb.yaml
+# See docs/guides/deployment.md. For a GPU profile, add its file: -f helm/profiles/gpu-24gb.yaml
 profile: cpu
 
 image:
@@ -22,7 +22,7 @@ settings: {}
 # Other variables for those pods, as in a container's `env`.
 env: []
 
-# The Serve builder's arguments, laid over its profile; see docs/ray.md. A model pool or llm may be null.
+# The Serve builder's arguments, laid over its profile; see docs/guides/ray.md. A model pool or llm may be null.
 # Pods are added when reserved CPUs run out, so each replica reserves a whole one.
 serve:
   query: {min_replicas: 2, max_replicas: 8, cpus: 1}

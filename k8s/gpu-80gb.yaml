@@ -1,4 +1,4 @@
-# Rendered from helm/ by `python k8s/render.py`. It needs the Secret of docs/deployment.md.
+# Rendered from helm/ by `python k8s/render.py`. It needs the Secret of docs/guides/deployment.md.
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -14,7 +14,9 @@ from hitherto.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 
-_HEADER = "# Rendered from helm/ by `python k8s/render.py`. It needs the Secret of docs/deployment.md.\n"
+_HEADER = (
+    "# Rendered from helm/ by `python k8s/render.py`. It needs the Secret of docs/guides/deployment.md.\n"
+)
 _REEMBED = ["--set", "reembed.enabled=true", "--show-only", "templates/reembed.yaml"]
 
 

@@ -92,7 +92,7 @@ class Graph(ABC):
         """A copy of an `openai` or `anthropic` client, whose chats use this graph as their memory.
 
         Each call gets the context block, with the options in `context`, if that comes within `timeout`
-        seconds. Its new messages are stored in the background. docs/chat.md has the details.
+        seconds. Its new messages are stored in the background. docs/guides/add-memory.md has the details.
         """
         given = parse_arguments(
             requests.WrapOptions, thread=thread, speaker=speaker, context=context or {}, timeout=timeout
@@ -176,7 +176,7 @@ class Graph(ABC):
         """Read a document, a chat's export, email, a table or a zip of them. All of it is stored, or none.
 
         `file` is a path, or the bytes. With `replace`, it is the new version of the document called `name`.
-        The other options are those of `hitherto ingest`: see docs/files.md.
+        The other options are those of `hitherto ingest`: see docs/guides/files.md.
         """
         if not isinstance(file, bytes):
             try:
@@ -253,7 +253,7 @@ class Graph(ABC):
     ) -> Results:
         """Rank facts (by default those true now), or the episodes, entities or summaries that `scope` names.
 
-        docs/search.md explains the arguments.
+        docs/guides/search.md explains the arguments.
         """
         request = parse_arguments(
             requests.Search, query=query, scope=scope, limit=limit, explain=explain, **options
@@ -263,7 +263,7 @@ class Graph(ABC):
     def context(self, query: str, **options: Unpack[ContextArguments]) -> Context:
         """A block of dated facts and episodes for a prompt.
 
-        docs/context.md explains the arguments.
+        docs/concepts/context.md explains the arguments.
         """
         return self._call(search.context, parse_arguments(requests.ContextQuery, query=query, **options))
 

@@ -72,7 +72,7 @@ class BaseMemory(ABC):
     def set_template(self, name: str, text: str) -> Template:
         """Store a template for context blocks under a name.
 
-        docs/context.md has the placeholders.
+        docs/concepts/context.md has the placeholders.
         """
         given = parse_arguments(NewTemplate, name=name, text=text)
         return self._call(templates.set_template, given.name, TemplateText(text=given.text))
@@ -90,7 +90,7 @@ class BaseMemory(ABC):
     def set_mapping(self, name: str, mapping: EventMapping | Mapping[str, Any]) -> NamedMapping:
         """Say what a sender's JSON events mean. It applies to stored episodes once they are extracted again.
 
-        docs/json-events.md has the format.
+        docs/guides/json-events.md has the format.
         """
         return self._call(mappings.set_mapping, checked_id("name", name), parse(EventMapping, clean(mapping)))
 

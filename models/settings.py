@@ -21,7 +21,7 @@ _MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-
 
 
 class ModelSettings(BaseModel):
-    """Each model is a string, `BACKEND:MODEL[@URL][?option=value]`; see docs/models.md."""
+    """Each model is a string, `BACKEND:MODEL[@URL][?option=value]`; see docs/guides/models.md."""
 
     embedder: str = Field(f"onnx:{DEFAULT_MODEL}", description="BACKEND:MODEL[@URL][?option=value].")
     embedder_key: SecretStr | None = Field(None, description="For an embedder on a server.")

@@ -1,4 +1,4 @@
-"""Measures search and the context block, and prints the tables of docs/benchmarks.md."""
+"""Measures search and the context block, and prints the tables of docs/reference/benchmarks.md."""
 
 import argparse
 import os

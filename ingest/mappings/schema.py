@@ -1,4 +1,4 @@
-"""The format of a mapping. docs/json-events.md explains it with examples."""
+"""The format of a mapping. docs/guides/json-events.md explains it with examples."""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -16,7 +16,7 @@ When = datetime | date | str | None
 
 
 class QueryArguments(TypedDict, total=False):
-    """The options that a search and a context block share. docs/search.md explains them."""
+    """The options that a search and a context block share. docs/guides/search.md explains them."""
 
     as_of: When
     known_at: When
@@ -30,7 +30,7 @@ class QueryArguments(TypedDict, total=False):
 
 
 class ContextArguments(QueryArguments, total=False):
-    """The options of a context block. docs/context.md explains them."""
+    """The options of a context block. docs/concepts/context.md explains them."""
 
     max_characters: int
     template: str | None

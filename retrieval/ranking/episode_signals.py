@@ -1,7 +1,7 @@
 """Ranking signals for episodes, beyond their own words: neighbours, speaker, dates and facts.
 
-Weights are in standard deviations of the cosine, or are shares of another row's score. docs/benchmarks.md
-shows what each signal is worth.
+Weights are in standard deviations of the cosine, or are shares of another row's score.
+docs/reference/benchmarks.md shows what each signal is worth.
 """
 
 from itertools import pairwise

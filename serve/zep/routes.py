@@ -15,7 +15,9 @@ from hitherto.services.zep.fields import ZepError
 
 def _unsupported(memory: ReadMemory) -> None:
     # Not 501: the SDKs would send it again, and zep-ingest stops using batches only after a 404.
-    raise ZepError("this route is not supported by Hitherto; docs/zep.md lists those that are", status=404)
+    raise ZepError(
+        "this route is not supported by Hitherto; docs/guides/zep.md lists those that are", status=404
+    )
 
 
 def _rest(version: str) -> APIRouter:

@@ -16,7 +16,7 @@ from support.fakes import TableExtractor, WordEmbedder
 from support.server import client_of
 from support.webhooks import held
 
-PAGE = (Path(__file__).parents[3] / "docs/json-events.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/guides/json-events.md").read_text("utf-8")
 PARCEL, PARCELS = map(json.loads, re.findall(r"```json\n(.*?)```", PAGE, re.DOTALL)[:2])
 
 

@@ -125,7 +125,7 @@ def test_the_manuals_queries_find_something(store, bolt):
         blank(Episode, "e"),
     ]
     store.write(graph.id, lambda writer: writer.put(records))
-    manual = (Path(__file__).parents[4] / "docs/memgraph.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[4] / "docs/guides/stores.md").read_text(encoding="utf-8")
     queries = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
     found = [bolt.run(query.replace('"default"', "$project"), project=graph.project) for query in queries]
     assert list(map(len, found)) == [1, 2, 1]
