@@ -161,6 +161,10 @@ class AsyncMemory:
         """The graph with this name. The first write creates it."""
         return AsyncGraph(self._sync.graph(name))
 
+    def chat_failures(self) -> dict[str, int]:
+        """As `Memory.chat_failures`. It does not block, and so is not awaited."""
+        return self._sync.chat_failures()
+
     graphs = _awaitable(Memory.graphs)
     ontology = _awaitable(Memory.ontology)
     set_ontology = _awaitable(Memory.set_ontology)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from hitherto import trace_export
 from hitherto.chat.state import ChatState
 from hitherto.errors import ConfigurationError
 from hitherto.graph.relations import known_relation
@@ -41,6 +42,7 @@ class Components:
         reranker: Reranker | None = None,
         extractor: Extractor | None = None,
     ) -> None:
+        trace_export.start()
         self.settings = settings
         self.chats = ChatState()
         self._clock = clock or (lambda: datetime.now(UTC))

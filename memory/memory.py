@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Concatenate, Unpack
 
+from hitherto import trace_export, tracing
 from hitherto.admin.backup import back_up
 from hitherto.admin.export import export_lines
 from hitherto.admin.maintenance import MaintenanceThread
@@ -66,7 +67,8 @@ class Memory(BaseMemory):
     def _call(
         self, operation: Callable[Concatenate[ProjectAccess, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
-        return operation(self._access, *args, **kwargs)
+        with _span(operation.__name__):
+            return operation(self._access, *args, **kwargs)
 
     def graph(self, name: str) -> Graph:
         return LocalGraph(self._access.graph(name))
@@ -75,7 +77,8 @@ class Memory(BaseMemory):
         return back_up(self._components.store, Path(folder))
 
     def reembed(self, progress: Callable[[int, int], None] | None = None) -> int:
-        return reembed_store(self._components.store, self._components.embedder, progress)
+        with _span("reembed"):
+            return reembed_store(self._components.store, self._components.embedder, progress)
 
     def start(self) -> None:
         self._components.pool.start()
@@ -97,11 +100,15 @@ class Memory(BaseMemory):
             problems.add(str(error))
         return Health(status="degraded" if problems else "ok", problems=sorted(problems))
 
+    def chat_failures(self) -> dict[str, int]:
+        return dict(self._components.chats.failures.counts)
+
     def close(self) -> None:
         self._components.chats.close()
         self._maintenance.stop()
         self._components.pool.stop()
         self._components.store.close()
+        trace_export.flush()
 
     def _backlog(self) -> Backlog:
         return self._monitor.look(self._components.store, self._components.now())
@@ -117,21 +124,28 @@ class LocalGraph(Graph):
     def _call(
         self, operation: Callable[Concatenate[GraphAccess, P], R], /, *args: P.args, **kwargs: P.kwargs
     ) -> R:
-        self._order_after_chats(operation)
-        return operation(self._access, *args, **kwargs)
+        with _span(operation.__name__):
+            self._order_after_chats(operation)
+            return operation(self._access, *args, **kwargs)
 
     def _chat_state(self) -> tuple[ChatState, Hashable]:
         return self._access.components.chats, (self._access.project, self.name)
 
     def _wait(self, progress: Progress | None) -> None:
-        self._access.components.pool.wait(self._access.info().id, progress=progress, bulk=True)
+        with _span("wait"):
+            self._access.components.pool.wait(self._access.info().id, progress=progress, bulk=True)
 
     def export(self) -> Iterator[str]:
         return export_lines(self._access.components.store, self._access.info().id)
 
     def restore(self, lines: Iterable[str | bytes]) -> Status:
-        import_lines(self._access.components.store, self._access.project, self.name, lines)
+        with _span("restore"):
+            import_lines(self._access.components.store, self._access.project, self.name, lines)
         return self.status()
+
+
+def _span(operation: str) -> AbstractContextManager[tracing.Span]:
+    return tracing.span(f"hitherto.{operation}")
 
 
 def project_access(memory: Memory) -> ProjectAccess:

@@ -173,6 +173,13 @@ class BaseMemory(ABC):
         """Degraded while the store cannot be reached, or episodes wait on a model or have stopped moving."""
 
     @abstractmethod
+    def chat_failures(self) -> dict[str, int]:
+        """How often the clients that were wrapped through this object have gone on without their memory.
+
+        "recall" counts the calls that were sent with no block, and "store" the turns that were not stored.
+        """
+
+    @abstractmethod
     def close(self) -> None:
         """Finish the batches in progress and close the store. Pending episodes stay queued in it."""
 

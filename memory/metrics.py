@@ -1,9 +1,14 @@
-"""Timings and counts from the core. They are discarded unless a server in this process listens."""
+"""Timings and counts from the core. They are discarded unless a server in this process listens.
+
+A timed stage is also a span, if tracing is on.
+"""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, Protocol
+
+from hitherto import tracing
 
 Counter = Literal["failures", "usage", "index_cache", "episodes"]
 
@@ -21,7 +26,8 @@ listeners: list[Listener] = []
 def timed(stage: str) -> Iterator[None]:
     began = time.perf_counter()
     try:
-        yield
+        with tracing.span(f"hitherto.stage.{stage}"):
+            yield
     finally:
         for listener in listeners:
             listener.timed(stage, time.perf_counter() - began)

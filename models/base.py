@@ -4,10 +4,12 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.models.prefixes import conventions, vector_name
 from hitherto.models.protocols import Floats
@@ -78,13 +80,15 @@ class BaseEmbedder(ABC):
         if not texts:
             return np.empty((0, self._spec.dimensions or 0), dtype=np.float32)
         prefix, limit = self._conventions.document_prefix, self._conventions.max_tokens
-        rows = self._shorten(self._encode([readable(prefix + text, limit) for text in texts]))
+        with self._span(len(texts)):
+            rows = self._shorten(self._encode([readable(prefix + text, limit) for text in texts]))
         unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
         return unit
 
     def embed_query(self, text: str) -> Floats:
         query = readable(self._conventions.query_prefix + text, self._conventions.max_tokens)
-        vector = self._shorten(self._encode_one(query))
+        with self._span(1):
+            vector = self._shorten(self._encode_one(query))
         unit: Floats = vector / max(float(vector @ vector) ** 0.5, 1e-12)
         return unit
 
@@ -95,6 +99,9 @@ class BaseEmbedder(ABC):
     def _encode_one(self, text: str) -> Floats:
         vector: Floats = self._encode([text])[0]
         return vector
+
+    def _span(self, inputs: int) -> AbstractContextManager[tracing.Span]:
+        return tracing.model_span("embeddings", self._spec.model, inputs, remote=bool(self._spec.url))
 
     def _shorten(self, vectors: Floats) -> Floats:
         wanted = self._spec.dimensions

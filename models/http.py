@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.models.base import Lazy
 from hitherto.models.connecting import http_client
@@ -78,7 +79,9 @@ class ModelServer:
         timeout = httpx.Timeout(seconds, connect=5)
         for pause in _PAUSES:
             try:
-                reply = self._client().request(method, self.url + path, json=body, timeout=timeout)
+                reply = self._client().request(
+                    method, self.url + path, json=body, timeout=timeout, headers=tracing.outside_headers()
+                )
                 if reply.status_code not in (429, 502, 503, 504):
                     break
             except httpx.RequestError as error:

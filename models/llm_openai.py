@@ -9,6 +9,7 @@ from time import sleep
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
+from hitherto import tracing
 from hitherto.models.connecting import http_client
 from hitherto.models.llm import Completion, ContextOverflow, LanguageSettings, TimedOut, estimate_tokens
 from hitherto.models.llm_dialect import Dialect
@@ -44,6 +45,18 @@ class OpenAiCompatibleModel:
     def complete(
         self, instructions: str, data: str, *, max_tokens: int, schema: Schema | None = None
     ) -> Completion:
+        with tracing.model_span("chat", self.name, remote=True) as span:
+            span.set({"gen_ai.provider.name": "openai", "gen_ai.request.max_tokens": max_tokens})
+            answer = self._complete(instructions, data, max_tokens, schema)
+            span.set(
+                {
+                    "gen_ai.usage.input_tokens": answer.prompt_tokens,
+                    "gen_ai.usage.output_tokens": answer.completion_tokens,
+                }
+            )
+            return answer
+
+    def _complete(self, instructions: str, data: str, max_tokens: int, schema: Schema | None) -> Completion:
         size, read, written = estimate_tokens(instructions + data), 0, 0
         while True:
             limit = self._limit(size, max_tokens)
@@ -181,9 +194,10 @@ class _Server:
         import openai
 
         completions = self._connect().chat.completions.with_raw_response
+        headers = self._headers() | tracing.outside_headers()
         try:
             reply = completions.create(
-                model=self._settings.llm_model, messages=[], extra_body=fields, extra_headers=self._headers()
+                model=self._settings.llm_model, messages=[], extra_body=fields, extra_headers=headers
             )
         except openai.APIStatusError as error:
             response = error.response

@@ -1,7 +1,9 @@
 """An embedder behind an OpenAI-compatible URL: vLLM, Ollama, llama.cpp or a hosted API."""
 
+from contextlib import suppress
 from functools import partial
 
+from hitherto import tracing
 from hitherto.models.base import BaseEmbedder
 from hitherto.models.http import BULK_SECONDS, QUERY_SECONDS, ModelServer, by_index, in_batches
 from hitherto.models.protocols import Floats
@@ -24,4 +26,6 @@ class OpenAIEmbedder(BaseEmbedder):
         # `dimensions` is not sent: many servers refuse it, and cutting a vector here gives the same.
         body = {"model": self._spec.model, "input": texts, "encoding_format": "float"}
         reply = self._server.ask("/embeddings", body, seconds)
+        with suppress(LookupError, TypeError, ValueError, OverflowError):  # not every server counts them
+            tracing.add("gen_ai.usage.input_tokens", int(reply["usage"]["prompt_tokens"]))
         return self._server.numbers(lambda: by_index(reply["data"], "embedding"), len(texts), rank=2)

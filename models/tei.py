@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, PositiveInt, ValidationError
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.models.base import BaseEmbedder, Lazy, readable
 from hitherto.models.http import BULK_SECONDS, QUERY_SECONDS, ModelServer, by_index, in_batches
@@ -79,13 +80,15 @@ class TeiEmbedder(BaseEmbedder):
 class TeiReranker:
     def __init__(self, spec: Spec, key: str | None = None) -> None:
         self._tei = _Tei(spec, key, "reranker")
+        self._model = spec.model
 
     def score(self, query: str, texts: Sequence[str]) -> Floats:
         if not texts:
             return np.empty(0, dtype=np.float32)
-        limit = self._tei.info().max_input_length
-        send = partial(self._send, readable(query, limit))
-        return in_batches(send, [readable(text, limit) for text in texts], self._tei.batch())
+        with tracing.model_span("rerank", self._model, len(texts), remote=True):
+            limit = self._tei.info().max_input_length
+            send = partial(self._send, readable(query, limit))
+            return in_batches(send, [readable(text, limit) for text in texts], self._tei.batch())
 
     def _send(self, query: str, texts: list[str]) -> Floats:
         reply = self._tei.post("/rerank", {"query": query, "texts": texts, "raw_scores": True}, QUERY_SECONDS)

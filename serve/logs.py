@@ -6,6 +6,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
+from hitherto import tracing
 from hitherto.auth.audit import request_id
 
 
@@ -40,6 +41,8 @@ class JsonFormatter(logging.Formatter):
         }
         if id := request_id.get():
             line["request_id"] = id
+        if span := tracing.origin():
+            line["trace_id"] = span["traceparent"].split("-")[1]
         if record.exc_info and record.exc_info[1]:
             line |= describe_error(record.exc_info[1])
         return json.dumps(line | getattr(record, "fields", {}), default=str)

@@ -15,6 +15,7 @@ from hitherto.auth.roles import Role
 from hitherto.chat import agent_tools
 from hitherto.chat.agent_tools import StatedFact
 from hitherto.serve.logs import describe_error
+from hitherto.serve.mcp_tracing import McpTracing
 
 log = logging.getLogger(__name__)
 
@@ -58,11 +59,12 @@ def make_mcp_server(open: Open) -> MCPServer[Any]:
         log_level=None,
         subscriptions=False,
     )
-    # The SDK would hand each call to any OpenTelemetry exporter in the process.
-    server.middleware[:] = [each for each in server.middleware if "OpenTelemetry" not in type(each).__name__]
     tools = _McpTools(open)
     hints = {tools.remember: _ADDS, tools.recall: _READS, tools.search: _READS, tools.history: _READS}
-    for tool, annotations in (*hints.items(), (tools.forget, _DELETES)):
+    hints |= {tools.forget: _DELETES}
+    others = [each for each in server.middleware if "OpenTelemetry" not in type(each).__name__]
+    server.middleware[:] = [McpTracing([tool.__name__ for tool in hints]), *others]
+    for tool, annotations in hints.items():
         server.add_tool(_returning_errors(tool), annotations=annotations, structured_output=False)  # type: ignore[arg-type]
     return server
 

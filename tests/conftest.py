@@ -17,10 +17,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True, scope="session")
 def own_settings(tmp_path_factory):
-    """Nothing that a developer has set for their own store or models reaches a test."""
+    """Nothing that a developer has set for their own store, models or traces reaches a test."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("HITHERTO_") and not name.startswith("HITHERTO_TEST_"):
+            if name.startswith(("HITHERTO_", "OTEL_")) and not name.startswith("HITHERTO_TEST_"):
                 patch.delenv(name)
         patch.setenv("HITHERTO_DATA", str(tmp_path_factory.mktemp("data")))
         yield

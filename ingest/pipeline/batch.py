@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from hitherto import metrics
 from hitherto.graph.entities import add_mentions, remove_mentions
 from hitherto.graph.joins import add_joins, forget_joins
 from hitherto.graph.records import Claim, Decision, Dependency, Entity, Episode, Job, Mention, Vector
@@ -75,8 +76,9 @@ class Batch:
             lacking = {entity.id for entity in unembedded(reader, embedder.name, mentioned)}
         self._joins = find_joins(self._view)
         self._changes.vectors = embed_records(embedder, self._changes.claims)
-        self._stages.invalidator.invalidate(self._view, self._changes, replaced)
-        link_verdicts(self._view, self._changes)
+        with metrics.timed("invalidate"):
+            self._stages.invalidator.invalidate(self._view, self._changes, replaced)
+            link_verdicts(self._view, self._changes)
         renamed = {e.id for e in mentioned if e.id not in stored or e.search_text != stored[e.id].search_text}
         self._entities = [e for e in mentioned if e.id in lacking or e.id in renamed or replaced]
         self._entity_vectors = embed_records(embedder, self._entities)
@@ -133,6 +135,7 @@ class Batch:
         read, records = self._stages.read_mapped, [record for each in payloads for record in each.records]
         return read(episode, records, self._view) if read and records else []
 
+    @metrics.timed("resolve")
     def _add(
         self, episodes: Sequence[Episode], claims: Sequence[ExtractedClaim], versions: dict[str, str]
     ) -> None:

@@ -8,6 +8,7 @@ from hitherto.graph.records import Episode, Job, Thread
 from hitherto.graph.stores.base import Writer
 from hitherto.ingest.mappings.library import Mappings
 from hitherto.ingest.pipeline.chunking import chunk_episode
+from hitherto.ingest.queue import spans
 
 
 def accept(writer: Writer, episodes: Sequence[Episode], mappings: Mappings | None = None) -> list[Episode]:
@@ -29,6 +30,7 @@ def accept(writer: Writer, episodes: Sequence[Episode], mappings: Mappings | Non
         Job(id=e.id, sequence=e.sequence, state="embedded" if e.kind == "fact" else "new") for e in new
     )
     _update_threads(writer, new)
+    spans.note_queued(writer.graph.id, [episode.sequence for episode in new])
     return new
 
 

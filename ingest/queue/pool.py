@@ -12,7 +12,7 @@ from hitherto.errors import ConfigurationError, ExtractionFailed, HithertoError,
 from hitherto.graph.notes import read_note
 from hitherto.graph.records import Job
 from hitherto.graph.stores.base import Reader
-from hitherto.ingest.queue import jobs
+from hitherto.ingest.queue import jobs, spans
 from hitherto.ingest.queue.worker import Worker
 from hitherto.ingest.summaries.base import Summariser
 from hitherto.ingest.summaries.scheduler import Schedule
@@ -157,7 +157,7 @@ class WorkerPool:
             may = next(slices) == 0 or (self.schedule.quiet and time.monotonic() < until)
             return may and not self._stopping.is_set()
 
-        with self._exclusive(self._summarising, graph) as mine:
+        with self._exclusive(self._summarising, graph) as mine, spans.after_latest_batch(graph):
             if mine:
                 self.summariser.catch_up(graph, bulk=False, keep_going=lambda: not self._stopping.is_set())
             if mine and heavy:

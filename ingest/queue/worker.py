@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from hitherto import metrics
+from hitherto import metrics, tracing
 from hitherto.errors import ConfigurationError, HithertoError, NotFound, Unavailable
 from hitherto.graph.records import Chunk, Job, Note
 from hitherto.graph.stores.base import Store, Writer
@@ -17,7 +17,7 @@ from hitherto.ingest.pipeline.batch import Batch
 from hitherto.ingest.pipeline.embedding import embed_records, put_vectors, unembedded
 from hitherto.ingest.pipeline.graph_view import GraphView, SimilaritySearch
 from hitherto.ingest.pipeline.stages import Stages
-from hitherto.ingest.queue import jobs
+from hitherto.ingest.queue import jobs, spans
 from hitherto.ingest.queue.jobs import LeasedBatch
 from hitherto.models.protocols import Embedder
 
@@ -46,6 +46,11 @@ class Worker:
         leased = self._begin(graph)
         if leased is None:
             return False
+        with spans.batch(graph, leased.jobs) as span:
+            self._process(leased, span)
+        return True
+
+    def _process(self, leased: LeasedBatch, span: tracing.Span) -> None:
         view = GraphView(self.store, self.search, leased.graph, leased.episodes)
         try:
             with self._renewing(leased):
@@ -68,9 +73,9 @@ class Worker:
             raise
         except Exception as error:
             cause = _cause(error)
+            span.fail(type(error).__name__)
             metrics.count("failures", "batch")
             self._end(leased, view, lambda writer: jobs.fail(writer, leased, cause))
-        return True
 
     def _begin(self, graph: str) -> LeasedBatch | None:
         with self.store.read(graph) as reader:

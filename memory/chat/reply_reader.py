@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from hitherto.chat.formats import Body
-from hitherto.chat.state import tolerated
 from hitherto.chat.turn import Turn
 from hitherto.schemas.chat_messages import as_mapping
 
@@ -46,7 +45,7 @@ class ReplyReader:
         if self._streamed and _LINE_END.search(piece):
             *lines, rest = _LINE_END.split(self._unread)
             self._unread = bytearray(rest)
-            with tolerated("store"):
+            with self._turn.tolerated("store"):
                 for line in lines:
                     self._read_line(line)
 
@@ -54,7 +53,7 @@ class ReplyReader:
         if self._finished:
             return
         self._finished = True
-        with tolerated("store"):
+        with self._turn.tolerated("store"):
             if self._streamed:
                 self._read_line(bytes(self._unread))
                 self._turn.finish([{"role": "assistant", "content": "".join(self._text)}], self._id)

@@ -25,18 +25,25 @@ _CLOSE_SECONDS = 30.0
 _CONSEQUENCES = {"recall": "a chat went on without its memory", "store": "a chat's turn was not stored"}
 
 
-@contextmanager
-def tolerated(step: Step) -> Iterator[None]:
-    """Log and count a failure, which must not reach the chat. Other errors' messages may quote a user."""
-    try:
-        yield
-    except Exception as error:
-        report(step, str(error) if isinstance(error, HithertoError) else type(error).__name__)
+class Failures:
+    """Logs and counts what went wrong with the memory, which must not reach the chat."""
 
+    def __init__(self) -> None:
+        self.counts = dict.fromkeys(_CONSEQUENCES, 0)
+        self._lock = threading.Lock()
 
-def report(step: Step, cause: str) -> None:
-    metrics.count("failures", f"chat_{step}")
-    log.warning("%s: %s", _CONSEQUENCES[step], cause)
+    @contextmanager
+    def tolerated(self, step: Step) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # another library's message may quote a user
+            self.report(step, str(error) if isinstance(error, HithertoError) else type(error).__name__)
+
+    def report(self, step: Step, cause: str) -> None:
+        with self._lock:
+            self.counts[step] += 1
+        metrics.count("failures", f"chat_{step}")
+        log.warning("%s: %s", _CONSEQUENCES[step], cause)
 
 
 class RecentValues:
@@ -71,6 +78,7 @@ class ChatState:
     """Its threads are daemons and last only while there is work, so a hung store cannot hold up an exit."""
 
     def __init__(self) -> None:
+        self.failures = Failures()
         self.blocks = RecentValues(1000, 300)  # by turn, for the further calls of its tool loop
         self.episodes = RecentValues(20_000, 86_400)  # by message: the id that it is stored under
         self._reads = threading.BoundedSemaphore(_MAX_READS)
@@ -81,6 +89,7 @@ class ChatState:
         """Run `work` on a thread, which the caller is free to stop waiting for."""
         if not self._reads.acquire(blocking=False):
             raise Overloaded(f"{_MAX_READS} earlier calls are still waiting for the memory")
+        work = partial(copy_context().run, work)  # so that its spans join the caller's
         future: Future[str] = Future()
         future.set_running_or_notify_cancel()
 
@@ -127,7 +136,7 @@ class ChatState:
         with self._changed:
             writes = self._waiting[graph]
         while True:
-            with tolerated("store"):
+            with self.failures.tolerated("store"):
                 writes[0].work()
             with self._changed:
                 writes.popleft().done.set()

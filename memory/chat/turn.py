@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from hitherto.chat.formats import Body, Format, Responses
-from hitherto.chat.state import tolerated
 from hitherto.errors import Conflict, NotFound, Unavailable
 from hitherto.graph.ids import derive_id
 from hitherto.schemas.chat_messages import Message, as_mapping, read_message
@@ -42,13 +41,14 @@ class Turn:
         self.format = format
         self._chat, self._request = chat, request
         self._state, self._graph_key = chat.graph._chat_state()
+        self.tolerated = self._state.failures.tolerated
         self._history: list[Message] = []
-        with tolerated("store"):
+        with self.tolerated("store"):
             self._history = self._read(format.history(request))[-MAX_BATCH_SIZE:]
 
     def with_memory(self) -> Body:
         """The request to send: a copy with the block, or else the request itself."""
-        with tolerated("recall"):
+        with self.tolerated("recall"):
             try:
                 return self._with(self._start_recall().result(self._chat.timeout))
             except TimeoutError:
@@ -56,7 +56,7 @@ class Turn:
         return self._request
 
     async def with_memory_async(self) -> Body:
-        with tolerated("recall"):
+        with self.tolerated("recall"):
             try:
                 async with asyncio.timeout(self._chat.timeout):
                     return self._with(await asyncio.wrap_future(self._start_recall()))
@@ -66,7 +66,7 @@ class Turn:
 
     def finish(self, reply: list[Any], reply_id: Any) -> None:
         """Store the history and the reply in the background."""
-        with tolerated("store"):
+        with self.tolerated("store"):
             messages = [*self._history, *self._read(reply)][-MAX_BATCH_SIZE:]
             if messages and reply_id and isinstance(self.format, Responses):
                 # The next request may name this reply instead of sending the history.

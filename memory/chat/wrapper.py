@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from hitherto.chat.formats import AnthropicMessages, Body, ChatCompletions, Format, Responses, rereadable
 from hitherto.chat.reply_reader import ReplyReader
-from hitherto.chat.state import tolerated
 from hitherto.chat.turn import Chat, Turn
 from hitherto.errors import InvalidInput
 from hitherto.schemas.chat_messages import as_mapping
@@ -77,7 +76,7 @@ def _with_body(options: Any, body: Body) -> Any:
 
 def _watched(turn: Turn, result: Any) -> Any:
     """The result is a parsed reply, or else a stream or a raw response, which holds the HTTP response."""
-    with tolerated("store"):
+    with turn.tolerated("store"):
         if fields := as_mapping(result):
             turn.finish(turn.format.reply(fields), fields.get("id"))
         else:

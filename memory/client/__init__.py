@@ -56,6 +56,9 @@ class Client(BaseMemory):
         except Unavailable as error:
             return Health(status="degraded", problems=[str(error)])
 
+    def chat_failures(self) -> dict[str, int]:
+        return dict(self._connection.chats.failures.counts)
+
     def close(self) -> None:
         """Close the connections. The server keeps running."""
         self._connection.close()

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from hitherto import errors
+from hitherto import errors, trace_export, tracing
 from hitherto.chat.state import ChatState
 from hitherto.models.connecting import http_client
 from hitherto.schemas.validation import ID_PATTERN, Input
@@ -40,6 +40,7 @@ class Connection:
         if not re.fullmatch(r"[!-~]*", key):
             raise errors.ConfigurationError("the key holds a character that cannot go in an HTTP header")
         base_url = _checked_url(url)
+        trace_export.start()
         self.chats = ChatState()
         self._http = http_client(
             httpx.Client,
@@ -60,12 +61,14 @@ class Connection:
         path = _PLACEHOLDER.sub(lambda found: _segment(found[1], arguments.pop(found[2])), operation.path)
         body = arguments.pop("body", None)
         reply: type[T] = operation.signature.return_annotation
-        if isinstance(body, bytes):
-            return self.request(
-                reply, operation.method, path, body, _query(arguments), "application/octet-stream"
-            )
-        content = None if body is None else json.dumps(clean(_fields(body))).encode()
-        return self.request(reply, operation.method, path, content, _query(arguments))
+        route = {"http.request.method": operation.method, "url.template": operation.path}
+        with tracing.span(f"{operation.method} {operation.path}", route, "CLIENT"):
+            if isinstance(body, bytes):
+                return self.request(
+                    reply, operation.method, path, body, _query(arguments), "application/octet-stream"
+                )
+            content = None if body is None else json.dumps(clean(_fields(body))).encode()
+            return self.request(reply, operation.method, path, content, _query(arguments))
 
     def request(
         self,
@@ -99,13 +102,17 @@ class Connection:
     def close(self) -> None:
         self.chats.close()
         self._http.close()
+        trace_export.flush()
 
     @contextmanager
-    def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+    def _open(
+        self, method: str, path: str, headers: Mapping[str, str] | None = None, **options: Any
+    ) -> Iterator[httpx.Response]:
         if self._http.is_closed:
             raise errors.Unavailable("the client is closed")
+        headers = {**(headers or {}), **tracing.origin()}
         try:
-            with self._http.stream(method, path, **options) as response:
+            with self._http.stream(method, path, headers=headers, **options) as response:
                 if not response.is_success:
                     raise self._error_of(response)
                 yield response

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
+from hitherto import metrics
 from hitherto.auth.redaction import redact, redact_episodes
 from hitherto.auth.roles import Principal
 from hitherto.auth.scoped_store import scoped
@@ -85,6 +86,11 @@ class GraphAccess:
 
         return self.components.store.write(self.info().id, followed)
 
+    def queue(self, work: Callable[[Writer], T]) -> T:
+        """Run `work`, which accepts episodes, in a transaction. Creates the graph if need be."""
+        with metrics.timed("queue"):
+            return self.components.store.write(self.create().id, work)
+
     def redacted(self, given: Metadata) -> Metadata:
         if not self.components.settings.redact:
             return given
@@ -107,8 +113,8 @@ class GraphAccess:
     def enqueue(self, episodes: list[records.Episode], wait: bool) -> responses.Added:
         """Store episodes and queue them for extraction. Creates the graph if need be."""
         episodes = self.redacted_episodes(episodes)
-        store, mappings = self.components.store, self.mappings_for(episodes)
-        new = store.write(self.create().id, lambda writer: self.accept(writer, episodes, mappings))
+        mappings = self.mappings_for(episodes)
+        new = self.queue(lambda writer: self.accept(writer, episodes, mappings))
         ids = [episode.id for episode in episodes]
         self.wait_or_schedule(ids, wait)
         return responses.Added(ids=ids, added=len(new))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from hitherto.auth.keys import Keyring, read_keyring
 from hitherto.auth.roles import Principal
+from hitherto.chat.state import Failures
 from hitherto.components import open_store
 from hitherto.graph.stores.sqlite.store import SqliteStore
 from hitherto.graph_api import Graph
@@ -24,6 +25,10 @@ R = TypeVar("R")
 def run(target: Memory | Graph, function: Callable[..., R], /, **arguments: Any) -> R:
     """Run an operation whose arguments a server has already validated."""
     return target._call(function, **arguments)
+
+
+def chat_failures_of(memory: Memory) -> Failures:
+    return memory._components.chats.failures
 
 
 def for_caller(memory: Memory, caller: Principal) -> Memory:

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hitherto import tracing
 from hitherto.models.base import Lazy, default_threads
 from hitherto.models.judge.inputs import HEADS, KINDS, VERDICTS, Encoder, Kind, Utterance, Verdict
 from hitherto.models.onnx.encoder import open_session, spread
 from hitherto.models.protocols import Floats
+
+_NAME = "hitherto-judge"
 
 
 class OnnxJudge:
@@ -21,15 +24,20 @@ class OnnxJudge:
 
     def kinds(self, sentences: Sequence[str]) -> list[dict[Kind, float]]:
         ids, markers = self._encoder.passage(sentences)
-        rows = _softmax(self._run(ids)[markers, HEADS["kind"]])
+        with tracing.model_span("judge_kinds", _NAME, len(sentences)):
+            rows = _softmax(self._run(ids)[markers, HEADS["kind"]])
         return [dict(zip(KINDS, row, strict=True)) for row in rows.tolist()]
 
     def verdicts(self, pairs: Sequence[tuple[Utterance, Utterance]]) -> list[dict[Verdict, float]]:
-        return spread(self._verdict, pairs, default_threads())
+        if not pairs:
+            return []
+        with tracing.model_span("judge_verdicts", _NAME, len(pairs)):
+            return spread(self._verdict, pairs, default_threads())
 
     def fidelity(self, sentence: str, source: Utterance) -> float:
         ids = self._encoder.pair(Utterance(source.speaker, sentence), source)
-        return float(_softmax(self._run(ids)[0, HEADS["fidelity"]])[0])
+        with tracing.model_span("judge_fidelity", _NAME):
+            return float(_softmax(self._run(ids)[0, HEADS["fidelity"]])[0])
 
     def _verdict(self, pair: tuple[Utterance, Utterance]) -> dict[Verdict, float]:
         row = _softmax(self._run(self._encoder.pair(*pair))[0, HEADS["verdict"]])

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError
 from hitherto.models.base import Lazy, default_threads, readable, relevance
 from hitherto.models.onnx.encoder import OnnxModel, spread
@@ -23,7 +24,10 @@ class OnnxReranker:
             return np.empty(0, dtype=np.float32)
         run = partial(self._model().run, readable(query, self._max_tokens))
         passages = [readable(text, self._max_tokens) for text in texts]
-        logits = np.array(spread(run, passages, self._spec.threads or default_threads()), dtype=np.float32)
+        with tracing.model_span("rerank", self._spec.model, len(texts)):
+            logits = np.array(
+                spread(run, passages, self._spec.threads or default_threads()), dtype=np.float32
+            )
         return relevance(logits)
 
     def _load(self) -> OnnxModel:

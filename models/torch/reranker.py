@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError
 from hitherto.models.base import Lazy, readable, relevance
 from hitherto.models.prefixes import TASK
@@ -26,7 +27,10 @@ class TorchReranker:
         self._scorer = Lazy(self._load)
 
     def score(self, query: str, texts: Sequence[str]) -> Floats:
-        return self._scorer().score(query, texts) if texts else np.empty(0, dtype=np.float32)
+        if not texts:
+            return np.empty(0, dtype=np.float32)
+        with tracing.model_span("rerank", self._spec.model, len(texts)):
+            return self._scorer().score(query, texts)
 
     def _load(self) -> Reranker:
         kinds = load_config(self._spec.model).architectures or []

@@ -14,6 +14,7 @@ from hitherto.serve.http.key_cache import KeyCache
 from hitherto.serve.http.metrics import Metrics
 from hitherto.serve.http.middleware.auth import AuthMiddleware
 from hitherto.serve.http.middleware.logging import LoggingMiddleware
+from hitherto.serve.http.middleware.tracing import TracingMiddleware
 from hitherto.serve.http.quick import SearchDispatcher
 from hitherto.serve.http.routes import chat, explorer, files, graphs, health, operations, search, tools
 from hitherto.serve.http.upstream import Upstream
@@ -49,6 +50,7 @@ def create_app(memory: Memory) -> FastAPI:
     app.add_middleware(ZepRoutes, app)
     app.add_middleware(AuthMiddleware, memory, app.state.keys)
     app.add_middleware(LoggingMiddleware, app.state.metrics)
+    app.add_middleware(TracingMiddleware)
     errors.install(app)
     for module in _ROUTES:
         app.include_router(module.router)

@@ -10,6 +10,7 @@ import httpx
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from hitherto import tracing
 from hitherto.errors import ConfigurationError, Unavailable
 from hitherto.models.connecting import http_client
 from hitherto.settings import Settings
@@ -42,13 +43,19 @@ class Upstream:
         client = self._connect()
         # Joined by hand, so that a query in the setting, such as an API version, stays at the end.
         url = httpx.URL(self.url)
-        request = client.build_request(
-            method, url.copy_with(path=url.path.rstrip("/") + path), content=content
-        )
-        try:
-            return await client.send(request, stream=True)
-        except httpx.RequestError as error:
-            raise Unavailable(f"the chat model's server did not answer ({type(error).__name__})") from None
+        url = url.copy_with(path=url.path.rstrip("/") + path)
+        # It ends when the reply begins. The model's name is left out, since the caller wrote that.
+        with tracing.span(f"{method} {path}", {"http.request.method": method}, "CLIENT") as span:
+            request = client.build_request(method, url, content=content, headers=tracing.outside_headers())
+            try:
+                reply = await client.send(request, stream=True)
+            except httpx.RequestError as error:
+                cause = type(error).__name__
+                raise Unavailable(f"the chat model's server did not answer ({cause})") from None
+            span.set({"http.response.status_code": reply.status_code})
+            if reply.is_error:
+                span.fail(str(reply.status_code))
+            return reply
 
     async def close(self) -> None:
         if self._client:

@@ -10,6 +10,7 @@ import numpy as np
 from ray.exceptions import RayError, RayTaskError, TaskCancelledError
 from ray.serve.exceptions import BackPressureError, RayServeException
 
+from hitherto import tracing
 from hitherto.errors import HithertoError, Overloaded, Unavailable
 from hitherto.models.base import BaseEmbedder
 from hitherto.models.protocols import Embedder, Floats
@@ -37,7 +38,8 @@ class DeploymentClient:
                 raise Unavailable(f"the {self._role} is not answering")
             self._next_try = time.monotonic() + self._timeout
         try:
-            result: Floats = _result(self._handle.run.remote(*arguments), self._timeout)
+            call = self._handle.run.remote(*arguments, tracing.origin())
+            result: Floats = _result(call, self._timeout)
         except BackPressureError:
             raise Overloaded(f"the {self._role} has too much to do") from None
         except (TaskCancelledError, concurrent.futures.CancelledError):

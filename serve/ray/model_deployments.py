@@ -10,6 +10,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from ray import serve
 
+from hitherto import trace_export, tracing
 from hitherto.errors import Unavailable
 from hitherto.models.onnx.embedder import OnnxEmbedder
 from hitherto.models.onnx.reranker import OnnxReranker
@@ -45,19 +46,24 @@ def hosted_reranker(settings: Settings) -> Spec | None:
 
 class _Host(ABC):
     def __init__(self, batch: int) -> None:
-        async def answer(calls: list[Call]) -> list[Floats]:
-            return await asyncio.to_thread(self.answer, calls)
+        trace_export.start()
 
-        async def alone(call: Call) -> Floats:
-            return (await answer([call]))[0]
+        async def answer(calls: list[Call], origins: list[tracing.Origin]) -> list[Floats]:
+            # A batch serves several traces. It joins the first, and is linked to the others.
+            joined = [origin for origin in origins if origin] or [{}]
+            with tracing.span("hitherto.model_batch", {"hitherto.calls": len(calls)}, "SERVER", joined):
+                return await asyncio.to_thread(self.answer, calls)
+
+        async def alone(call: Call, origin: tracing.Origin) -> Floats:
+            return (await answer([call], [origin]))[0]
 
         # A batch holds the calls that arrived while the last one ran, so a single request never waits.
         self._submit = (
             serve.batch(max_batch_size=batch, batch_wait_timeout_s=0)(answer) if batch > 1 else alone
         )
 
-    async def run(self, head: str, texts: list[str]) -> Floats:
-        result: Floats = await self._submit((head, texts))
+    async def run(self, head: str, texts: list[str], origin: tracing.Origin | None = None) -> Floats:
+        result: Floats = await self._submit((head, texts), origin or {})
         return result
 
     async def ready(self) -> bool:
@@ -76,10 +82,10 @@ class EmbedderHost(_Host):
         for embedder in self._embedders.values():
             retry_until_available(partial(embedder.embed, ["ready"]))
 
-    async def run(self, head: str, texts: list[str]) -> Floats:
+    async def run(self, head: str, texts: list[str], origin: tracing.Origin | None = None) -> Floats:
         if head not in self._embedders:  # checked here, since an error in a batch fails all its callers
             raise Unavailable(f"this replica has not loaded {head}: every node needs the same settings")
-        return await super().run(head, texts)
+        return await super().run(head, texts, origin)
 
     def answer(self, calls: list[Call]) -> list[Floats]:
         rows = {}

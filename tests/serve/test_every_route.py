@@ -1,6 +1,5 @@
 """Walks the OpenAPI schema, so that a new route is tested without anyone remembering to."""
 
-import re
 from types import SimpleNamespace
 
 import pytest
@@ -9,10 +8,10 @@ from hitherto import Memory
 from hitherto.auth import keys
 from hitherto.services.operations import OPERATIONS
 from support.fakes import TableExtractor, WordEmbedder
+from support.routes import ROLES, routes_of
 from support.server import bearer, client_of
 
 OPEN = {"/readyz", "/healthz"}
-ROLES = ["reader", "writer", "admin"]
 SECRET = "quillwort"
 
 
@@ -33,40 +32,6 @@ def site(tmp_path_factory):
         ids = {"facts": graph.facts()[0].id, "keys": made["reader"].id}
         routes = list(routes_of(api.get("/openapi.json").json(), ids))
         yield SimpleNamespace(api=api, keys=made, routes=routes, store=memory._components.store)
-
-
-def routes_of(schema, ids):
-    """Each as a request that is as valid as its schema can tell, and aimed at whatever is called "mia"."""
-    for path, methods in schema["paths"].items():
-        url = re.sub(r"(\w*)/\{\w+\}", lambda found: f"{found[1]}/{ids.get(found[1], 'mia')}", path)
-        url = re.sub(r"\{\w+\}", "mia", url)
-        for method, route in methods.items():
-            body = route.get("requestBody", {}).get("content", {}).get("application/json")
-            wanted = [
-                each for each in route.get("parameters", []) if each["in"] == "query" and each["required"]
-            ]
-            request = {
-                "method": method,
-                "url": url,
-                "params": {each["name"]: example(each["schema"], schema) for each in wanted},
-                "json": body and example(body["schema"], schema),
-            }
-            roles = [role for scheme in route.get("security", []) for role in scheme["key"]]
-            yield SimpleNamespace(path=path, request=request, role=max(roles, key=ROLES.index, default=None))
-
-
-def example(shape, schema):
-    if "$ref" in shape:
-        return example(schema["components"]["schemas"][shape["$ref"].rpartition("/")[2]], schema)
-    if choices := shape.get("anyOf") or shape.get("oneOf"):
-        return example(choices[0], schema)
-    if "enum" in shape:
-        return shape["enum"][0]
-    if shape.get("type") == "object":
-        return {name: example(shape["properties"][name], schema) for name in shape.get("required", [])}
-    if shape.get("type") == "array":
-        return [example(shape["items"], schema)]
-    return {"integer": 1, "number": 1, "boolean": True}.get(shape.get("type"), "mia")
 
 
 def send(site, route, key=None):

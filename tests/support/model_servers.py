@@ -26,7 +26,7 @@ class ScriptedServer:
     def __init__(self, key=None):
         self.key = key
         self.script = []
-        self.requests = []
+        self.requests, self.headers = [], []
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
@@ -96,13 +96,15 @@ class OpenAIEmbeddingServer(ScriptedServer):
             return 400, {"error": {"message": f"Over the maximum context length: {texts}"}}
         # The API promises an index on each item. It promises no order, and not every server normalises.
         data = [{"index": n, "embedding": (3 * vector_of(text)).tolist()} for n, text in enumerate(texts)]
-        return 200, {"object": "list", "model": self.model, "data": data[::-1]}
+        usage = {"prompt_tokens": sum(len(text.split()) for text in texts)}
+        return 200, {"object": "list", "model": self.model, "data": data[::-1], "usage": usage}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         body = json.loads(raw) if raw else None
+        self.server.owner.headers.append({name.lower(): value for name, value in self.headers.items()})
         status, reply = self.server.owner.respond(self.path, body, len(raw), self.headers["Authorization"])
         if status is None:  # hang up
             return

@@ -44,6 +44,6 @@ def store_messages(
         used = found.thread if added or found.stored else thread
         return AddedMessages(ids=ids, added=len(added), thread=used)
 
-    added = graph.components.store.write(graph.create().id, work)
+    added = graph.queue(work)
     graph.wait_or_schedule(added.ids, wait)
     return added

@@ -42,7 +42,7 @@ def store_episodes(graph: GraphAccess, given: Sequence[NewEpisode], wait: bool) 
         parts = (_with_turns(e, turns[e.id]) if e.id in fresh else [e] for e in episodes)
         return graph.accept(writer, [episode for part in parts for episode in part], mappings)
 
-    new = {episode.id for episode in graph.components.store.write(graph.create().id, work)}
+    new = {episode.id for episode in graph.queue(work)}
     graph.wait_or_schedule([*ids, *new], wait)
     return Added(ids=ids, added=len(new.intersection(ids)))
 

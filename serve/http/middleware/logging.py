@@ -21,7 +21,7 @@ from hitherto.services import hosting
 log = logging.getLogger("hitherto.requests")
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9-]{8,64}")
-_POLLED = ("/readyz", "/healthz", "/metrics")
+POLLED = ("/readyz", "/healthz", "/metrics")
 _METHODS = frozenset(HTTPMethod.__members__)
 
 
@@ -61,17 +61,21 @@ class LoggingMiddleware:
         return None
 
     def _note(self, scope: Scope, status: int, seconds: float) -> None:
-        # The route's pattern and never the URL, which can name a user or an entity.
-        route = getattr(scope.get("route"), "path", "")
-        method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+        method, route = method_and_route(scope)
         self._metrics.requested(method, route, status, seconds)
-        level = logging.WARNING if status >= 500 else logging.DEBUG if route in _POLLED else logging.INFO
+        level = logging.WARNING if status >= 500 else logging.DEBUG if route in POLLED else logging.INFO
         if log.isEnabledFor(level):
             fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
             if memory := scope.get(MEMORY):
                 caller = hosting.caller_of(memory)
                 fields |= {"project": caller.project, "actor": caller.actor}
             log.log(level, "request", extra={"fields": fields})
+
+
+def method_and_route(scope: Scope) -> tuple[str, str]:
+    """The route's pattern and never the URL, which can name a user or an entity."""
+    method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+    return method, getattr(scope.get("route"), "path", "")
 
 
 def _id(scope: Scope) -> str:

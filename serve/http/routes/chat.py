@@ -8,7 +8,6 @@ from fastapi import APIRouter, Header, Request, Response
 
 from hitherto.chat.formats import ChatCompletions
 from hitherto.chat.reply_reader import ReplyReader
-from hitherto.chat.state import report
 from hitherto.chat.turn import Chat, Turn
 from hitherto.errors import InvalidInput
 from hitherto.schemas.validation import checked_name
@@ -42,8 +41,9 @@ async def chat_completions(
     timeout = hosting.settings_of(request.app.state.memory).chat_memory_seconds
     body = _parse(content := await request.body())
     if request.scope.get(IN_OUTAGE):
-        report("recall", "the store cannot be reached")
-        report("store", "the store cannot be reached")
+        failures = hosting.chat_failures_of(request.app.state.memory)
+        failures.report("recall", "the store cannot be reached")
+        failures.report("store", "the store cannot be reached")
         reply = await upstream.send("POST", "/chat/completions", content)
         return RelayedResponse(reply, reply.aiter_bytes())
 

@@ -200,8 +200,10 @@ def test_on_a_server_that_then_goes_down(server, memory, mia, caplog):
         client = remote.graph("mia").wrap(server.openai, timeout=60)
         ask(client)
         assert_remembered(server, remote.graph("mia"), 1)
+    assert remote.chat_failures() == {"recall": 0, "store": 0}
     assert ask(client).choices[0].message.content == REPLY
     remote.close()
+    assert remote.chat_failures() == {"recall": 1, "store": 1}
     assert "without its memory" in caplog.text and "was not stored" in caplog.text
 
 
