@@ -1,8 +1,11 @@
-"""Times ingestion and search on both stores, and counts what a fact takes: `python benchmarks/stores.py`.
+"""Times ingestion and search on SQLite and PostgreSQL, in one run: `python benchmarks/stores.py`.
 
-It uses the Bolt server at HITHERTO_TEST_BOLT_URL, or else starts the stand-in of the tests.
+It starts PostgreSQL on loopback, as the tests do. With --bolt it also times the Bolt server at
+HITHERTO_TEST_BOLT_URL, or else the stand-in of the tests, and counts what a fact takes there.
 """
 
+import argparse
+import statistics
 import sys
 import tempfile
 import time
@@ -19,6 +22,7 @@ from hitherto.graph.stores.memgraph.bolt import Bolt
 from hitherto.serve.evaluation import read_stories
 from support.bolt import bolt_server, fresh, tidy
 from support.dialect import memgraph_dialect
+from support.postgres import postgres_server, round_trips
 
 STORIES = read_stories(None)[::2]
 EPISODES = [
@@ -29,10 +33,11 @@ EPISODES = [
 EPISODES.sort(key=lambda episode: episode.at)
 QUERIES = [story.checks[0].query for story in STORIES]
 SINGLY = 20
+ROUNDS = 6
 
 
 def measure(label, memory, sent):
-    """Returns the graph's name."""
+    """Returns the graph that it filled."""
     memory.graph(fresh()).add_episodes(EPISODES[:SINGLY])  # loads the models, and warms the server
     graph = memory.graph(fresh())
     steps = {
@@ -45,11 +50,10 @@ def measure(label, memory, sent):
         for argument in arguments:
             call(argument)
         after = time.perf_counter(), time.process_time(), len(sent)
-        wall, cpu, statements = ((b - a) / each / len(arguments) for a, b in zip(before, after, strict=True))
-        print(
-            f"{label:7}{step:22}{wall * 1000:7.1f} ms{cpu * 1000:7.1f} ms of CPU{statements:7.1f} statements"
-        )
-    return graph.name
+        wall, cpu, trips = ((b - a) / each / len(arguments) for a, b in zip(before, after, strict=True))
+        print(f"{label:11}{step:22}{wall * 1000:7.1f} ms{cpu * 1000:7.1f} ms of CPU{trips:7.1f} round trips")
+    graph.wait()
+    return graph
 
 
 def count(url, graph, index_bytes):
@@ -73,13 +77,47 @@ def size(value):
     return len(value.encode()) if isinstance(value, str) else 8
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
-        measure("SQLite", memory, [])
+def compare(embedded, remote):
+    """Both graphs hold the same. They take turns at each query, so a busy moment slows both alike."""
+    for step, rounds in (("search", ROUNDS), ("context", 1)):
+        times = {embedded: [], remote: []}
+        for number, query in enumerate(QUERIES * (rounds + 1)):
+            for graph in (embedded, remote) if number % 2 else (remote, embedded):
+                began = time.perf_counter()
+                getattr(graph, step)(f"{query} ({number})")  # no query comes twice, so none is cached
+                times[graph].append(1000 * (time.perf_counter() - began))
+        ours, theirs = (statistics.median(each[len(QUERIES) :]) for each in times.values())
+        print(f"{step} p50: SQLite {ours:.2f} ms, PostgreSQL {theirs:.2f} ms, ratio {theirs / ours:.2f}")
+
+
+def measure_bolt():
     with bolt_server() as url, tidy(url), Memory(store=url) as memory:
         with memgraph_dialect() as sent:
-            name = measure("Bolt", memory, sent)
+            graph = measure("Bolt", memory, sent)
         for scope in ("episodes", "entities"):
-            memory.graph(name).search(QUERIES[0], scope=scope)
-        graph = memory._components.store.find_graph("default", name).id
-        count(url, graph, memory._components.retriever._cache._entries[graph].nbytes)
+            graph.search(QUERIES[0], scope=scope)
+        id = memory._components.store.find_graph("default", graph.name).id
+        count(url, id, memory._components.retriever._cache._entries[id].nbytes)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bolt", action="store_true", help="also measure the Bolt store")
+    arguments = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Memory(folder) as embedded,
+        postgres_server(durable=True) as server,
+        Memory(store=server.url) as remote,
+    ):
+        graphs = [measure("SQLite", embedded, [])]
+        with round_trips() as sent:
+            graphs.append(measure("PostgreSQL", remote, sent))
+        print(f"On a graph of {graphs[0].status().facts} facts, {remote._components.store.describe()}:")
+        compare(*graphs)
+    if arguments.bolt:
+        measure_bolt()
+
+
+if __name__ == "__main__":
+    main()

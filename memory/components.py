@@ -88,14 +88,21 @@ class Components:
 def open_store(settings: Settings) -> Store:
     if settings.store is None:
         return SqliteStore(settings.data.expanduser() / STORE_FILE)
-    from hitherto.graph.stores.memgraph.store import MemgraphStore
-
     url = settings.store.get_secret_value()
-    if not url.startswith("bolt"):
-        raise ConfigurationError(
-            "setting store: must be a bolt:// URL; for SQLite, set data to a folder instead"
-        )
-    return MemgraphStore(url, settings.store_user, settings.store_password.get_secret_value())
+    credentials = settings.store_user, settings.store_password.get_secret_value()
+    if url.startswith("bolt"):
+        from hitherto.graph.stores.memgraph.store import MemgraphStore
+
+        return MemgraphStore(url, *credentials)
+    if url.startswith(("postgresql:", "postgres:")):
+        try:
+            from hitherto.graph.stores.postgres.store import PostgresStore
+        except ImportError as error:
+            raise ConfigurationError("a PostgreSQL store needs: pip install 'hitherto[postgres]'") from error
+        return PostgresStore(url, *credentials)
+    raise ConfigurationError(
+        "setting store: must be a postgresql:// or bolt:// URL; for SQLite, set data to a folder instead"
+    )
 
 
 def make_extractor(model: LanguageModel | None, embedder: Embedder, judge: Judge) -> Extractor:

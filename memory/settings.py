@@ -25,7 +25,10 @@ class Settings(BaseSettings, ModelSettings, LanguageSettings, RetrievalSettings)
     data: Path = Field(
         default_factory=lambda: user_data_path("hitherto"), description="The SQLite store's folder."
     )
-    store: SecretStr | None = Field(None, description="A `bolt://` URL, to keep graphs in Memgraph instead.")
+    store: SecretStr | None = Field(
+        None,
+        description="A `postgresql://` or `bolt://` URL, to keep graphs in PostgreSQL or Memgraph instead.",
+    )
     store_user: str = Field("", description="The user name for that store.")
     store_password: SecretStr = Field(SecretStr(""), description="Its password.")
     workers: int = Field(4, ge=0, description="Graphs read at once. With 0, other processes do the reading.")

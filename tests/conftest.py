@@ -7,6 +7,7 @@ from hitherto import Memory
 from hitherto.models.judge.model import OnnxJudge
 from hitherto.models.settings import ModelSettings, make_embedder
 from support.bolt import bolt_url  # noqa: F401
+from support.postgres import postgres, postgres_url  # noqa: F401
 from support.replay import Clock
 from support.shell import hitherto  # noqa: F401
 from support.stores import replica, where  # noqa: F401

@@ -172,6 +172,10 @@ class Store(ABC):
     """Graphs of records. Safe to share between threads. An outage raises `Unavailable`."""
 
     @abstractmethod
+    def describe(self) -> str:
+        """What and where it is, for an operator. It holds no password."""
+
+    @abstractmethod
     def create_graph(self, project: str, name: str, embedder: str) -> GraphInfo:
         """The graph of this name, made first if there is none."""
 

@@ -63,13 +63,13 @@ def _store(settings: Settings) -> str:
     with closing(open_store(settings)) as store:
         # A project's own records are kept in a graph that has no embedder.
         used = [graph.embedder for graph in store.graphs() if graph.embedder]
+        where = store.describe()
     embedders = filter(None, (make_embedder(settings), make_previous_embedder(settings)))
     if missing := set(used) - {embedder.name for embedder in embedders}:
         raise ConfigurationError(
             f"Some graphs have vectors from {', '.join(sorted(missing))}. Name that model in"
             " HITHERTO_EMBEDDER or HITHERTO_PREVIOUS_EMBEDDER, or move them with `hitherto reembed`."
         )
-    where = "Memgraph" if settings.store else f"SQLite in {settings.data}"
     return f"{where}, with {len(used):,} graph{'' if len(used) == 1 else 's'}."
 
 

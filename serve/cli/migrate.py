@@ -19,7 +19,8 @@ from hitherto.settings import Settings, read_settings
 
 commands = typer.Typer()
 
-_STORE = "A bolt:// URL, or a SQLite store's folder. Default: your data folder."
+_SCHEMES = ("bolt:", "postgres:", "postgresql:")
+_STORE = "A postgresql:// or bolt:// URL, or a SQLite store's folder. Default: your data folder."
 
 
 @commands.command()
@@ -28,7 +29,7 @@ def migrate(
     target: Annotated[str | None, typer.Option("--to", metavar="STORE", help=_STORE)] = None,
     json: Json = False,
 ) -> None:
-    """Copy every graph from SQLite to Memgraph, or back. Stop all writers first. Safe to run again."""
+    """Copy every graph from one store to another. Stop all writers first. Safe to run again."""
     old, new = _settings(source), _settings(target)
     if (old.store, old.data) == (new.store, new.data):
         raise InvalidInput("name two different stores, with --from, --to or both")
@@ -49,7 +50,7 @@ def migrate(
 def _settings(store: str | None) -> Settings:
     """HITHERTO_STORE is ignored, since it could mean either the source or the target."""
     settings = read_settings()
-    url = SecretStr(store) if store and ("://" in store or store.startswith("bolt:")) else None
+    url = SecretStr(store) if store and ("://" in store or store.startswith(_SCHEMES)) else None
     folder = Path(store) if store and not url else settings.data
     return settings.model_copy(update={"store": url, "data": folder.expanduser().resolve()})
 

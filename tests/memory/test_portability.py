@@ -125,7 +125,7 @@ def test_a_backup_taken_during_writes_holds_whole_batches(replica, where, tmp_pa
                 add(batch)
 
     add(0)
-    if "store" in where and not real_url():
+    if where.get("store", "").startswith("bolt") and not real_url():
         stop.set()  # the stand-in has no snapshots to read from
     writer = threading.Thread(target=keep_adding)
     writer.start()

@@ -59,7 +59,7 @@ def test_a_targets_own_settings_are_not_overwritten(hitherto, memory, tmp_path, 
         ([], "two different stores"),
         (["--from", "data", "--to", "./data/../data"], "two different stores"),
         (["--from", "misspelt", "--to", "new"], "there is no store in"),
-        (["--to", "postgres://me:hush@127.0.0.1"], "must be a bolt:// URL"),
+        (["--to", "mysql://me:hush@127.0.0.1"], "must be a postgresql:// or bolt:// URL"),
         (["--to", "bolt:/me:hush@127.0.0.1"], "must look like bolt://"),
     ],
 )

@@ -40,6 +40,9 @@ class MemgraphStore(Store):
             self.close()
             raise
 
+    def describe(self) -> str:
+        return "Memgraph"
+
     def create_graph(self, project: str, name: str, embedder: str) -> GraphInfo:
         def attempt() -> GraphInfo:
             if found := self.find_graph(project, name):

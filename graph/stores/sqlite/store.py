@@ -15,15 +15,16 @@ from typing import Any
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
 from hitherto.graph.records import KINDS
 from hitherto.graph.stores.base import GraphInfo, Reader, Store, T, Writer, new_graph
+from hitherto.graph.stores.sql import GRAPH_COLUMNS, table
 from hitherto.graph.stores.sqlite.pages import descriptors
 from hitherto.graph.stores.sqlite.schema import migrate
 from hitherto.graph.stores.sqlite.secure_delete import LOG_BYTES, Scrubber, note_write
-from hitherto.graph.stores.sqlite.tables import SqliteReader, SqliteWriter, table
+from hitherto.graph.stores.sqlite.tables import SqliteReader, SqliteWriter
 
 STORE_FILE = "hitherto.db"
 
 _BUSY_SECONDS = 60
-_GRAPH = "SELECT id, project, name, embedder, epoch, revision FROM graph"
+_GRAPH = f"SELECT {GRAPH_COLUMNS} FROM graph"
 
 
 class SqliteStore(Store):
@@ -47,6 +48,9 @@ class SqliteStore(Store):
                 self._scrubber.after_write()
         except (OSError, sqlite3.Error) as error:
             raise ConfigurationError(f"cannot open the store at {path}: {error}") from error
+
+    def describe(self) -> str:
+        return f"SQLite in {self._path.parent}"
 
     def create_graph(self, project: str, name: str, embedder: str) -> GraphInfo:
         if found := self.find_graph(project, name):

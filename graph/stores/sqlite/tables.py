@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from hitherto.graph.records import Episode, Record, Thread
-from hitherto.graph.stores.base import Between, GraphInfo, Reader, Where, Writer
+from hitherto.graph.stores.base import GraphInfo, Reader, Where, Writer
 from hitherto.graph.stores.rows import Row, columns
+from hitherto.graph.stores.sql import comparisons, quoted, table
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class SqliteReader(Reader):
@@ -19,7 +22,7 @@ class SqliteReader(Reader):
         self, kind: type[Record], fields: Sequence[str], where: Where, order: str, limit: int | None
     ) -> list[Row]:
         source, values = self._source(kind, where)
-        sql = f"SELECT {_names(fields)} {source}"
+        sql = f"SELECT {quoted(fields)} {source}"
         if order:
             sql += f' ORDER BY "{order.lstrip("-")}" {"DESC" if order.startswith("-") else "ASC"}'
         return self._connection.execute(
@@ -34,9 +37,9 @@ class SqliteReader(Reader):
     def _source(self, kind: type[Record], where: Where) -> tuple[str, list[Any]]:
         sql, values = f"FROM {table(kind)} WHERE graph = ?", [self.graph.id]
         for name, condition in where.items():
-            for test, value in _tests(condition):
+            for test, value in comparisons(condition, "?", _AMONG):
                 sql += f' AND "{name}" {test}'
-                values += value
+                values += map(json.dumps, value) if test == _AMONG else value
         return sql, values
 
 
@@ -47,7 +50,7 @@ class SqliteWriter(SqliteReader, Writer):
 
     def _upsert(self, kind: type[Record], rows: Sequence[Row]) -> None:
         names = ("graph", *columns(kind))
-        sql = f"INSERT OR REPLACE INTO {table(kind)} ({_names(names)}) VALUES ({', '.join('?' * len(names))})"
+        sql = f"INSERT OR REPLACE INTO {table(kind)} ({quoted(names)}) VALUES ({', '.join('?' * len(names))})"
         self._connection.executemany(sql, ((self.graph.id, *row) for row in rows))
 
     def _delete(self, kind: type[Record], ids: Sequence[str]) -> None:
@@ -58,25 +61,3 @@ class SqliteWriter(SqliteReader, Writer):
     def _save_graph(self) -> None:
         values = (self.graph.embedder, self.graph.epoch, self.graph.id)
         self._connection.execute("UPDATE graph SET embedder = ?, epoch = ? WHERE id = ?", values)
-
-
-def table(kind: type[Record]) -> str:
-    return f'"{kind.stored_as.lower()}"'
-
-
-def _names(fields: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in fields)
-
-
-def _tests(condition: Any) -> list[tuple[str, list[Any]]]:
-    if condition is None:
-        return [("IS NULL", [])]
-    if isinstance(condition, Between):
-        bounds = ((">= ?", condition.low), ("<= ?", condition.high))
-        return [(test, [bound]) for test, bound in bounds if bound is not None] or [("IS NOT NULL", [])]
-    if not isinstance(condition, list):
-        return [("= ?", [condition])]
-    if len(condition) == 1:
-        return [("= ?", condition)]
-    # One parameter for a list of any length, so that the statement stays cached.
-    return [("IN (SELECT value FROM json_each(?))", [json.dumps(condition)])]

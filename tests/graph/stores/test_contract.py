@@ -31,15 +31,19 @@ from hitherto.graph.stores.memgraph.store import MemgraphStore
 from hitherto.graph.stores.sqlite.store import SqliteStore
 from support.bolt import fresh, tidy
 from support.dialect import memgraph_dialect
+from support.postgres import sql
 from support.stored import AWKWARD, NOON, blank, filled
+from support.stores import STORES, open_at
 
 DAY = timedelta(days=1)
 
 
-@pytest.fixture(params=["sqlite", pytest.param("bolt", marks=pytest.mark.full)])
+@pytest.fixture(params=STORES)
 def location(request, tmp_path):
     if request.param == "sqlite":
-        yield tmp_path / "store.db"
+        yield tmp_path
+    elif request.param == "postgres":
+        yield request.getfixturevalue("postgres_url")
     else:
         url = request.getfixturevalue("bolt_url")
         with tidy(url), memgraph_dialect():
@@ -52,7 +56,7 @@ def connect(location):
     opened = []
 
     def connect():
-        opened.append(MemgraphStore(location) if isinstance(location, str) else SqliteStore(location))
+        opened.append(open_at(location))
         return opened[-1]
 
     yield connect
@@ -212,6 +216,18 @@ def test_order_and_limit(store, graph):
     assert ids(find(store, graph, Fact, order="-id", limit=2, subject_id=["a", "c", "b"])) == ["c", "b"]
     assert len(find(store, graph, Fact, limit=2)) == 2
     assert find(store, graph, Fact, limit=0) == []
+
+
+def test_text_is_ordered_by_its_bytes(store, graph):
+    texts = [" z", "-1", "A", "B", "Z", "_", "a", "a b", "a-b", "a/2", "ab", "a~", "b", "~", "é", "日本"]
+    put(store, graph, *(blank(Claim, text, relation=text) for text in reversed(texts)))
+    assert ids(find(store, graph, Claim, order="id")) == texts
+    for field in ("id", "relation"):
+        assert ids(find(store, graph, Claim, order=field, **{field: Between("a", "a~")})) == texts[6:12]
+    project = fresh()
+    for name in ("a", "B"):
+        store.create_graph(project, name, "embedder")
+    assert [graph.name for graph in store.graphs(project)] == ["B", "a"]
 
 
 def test_paging_meets_every_record_once(store, graph):
@@ -381,13 +397,12 @@ def test_racing_creators_get_one_graph(store, connect):
 
 WORKER = """
 import sys
-from pathlib import Path
-from hitherto.graph.stores.memgraph.store import MemgraphStore
+from hitherto.components import open_store
 from hitherto.graph.records import Job
-from hitherto.graph.stores.sqlite.store import SqliteStore
+from hitherto.settings import read_settings
 
 location, project = sys.stdin.read().splitlines()
-store = MemgraphStore(location) if "://" in location else SqliteStore(Path(location))
+store = open_store(read_settings(**{"store" if "://" in location else "data": location}))
 graph = store.create_graph(project, "g", "embedder").id
 for _ in range(25):
     store.write(graph, lambda writer: writer.put([Job(id=str(writer.count(Job)), sequence=0, state="done")]))
@@ -415,13 +430,16 @@ def test_data_outlives_a_closed_store(store, connect, graph):
     assert ids(find(connect(), graph, Note)) == ["a"]
 
 
-def test_a_newer_format_is_refused(store, connect, location, monkeypatch):
+def test_a_newer_format_is_refused(store, connect, location, monkeypatch, request):
     if isinstance(store, MemgraphStore):
         # The server is shared, so the release is made older rather than the store newer.
         monkeypatch.setattr("hitherto.graph.stores.memgraph.schema.FORMAT", 0)
-    else:
-        connection = sqlite3.connect(location)
+    elif isinstance(store, SqliteStore):
+        connection = sqlite3.connect(location / "hitherto.db")
         connection.execute("PRAGMA user_version = 999")
         connection.close()
+    else:
+        sql(location, "UPDATE hitherto_format SET number = number + 999")
+        request.addfinalizer(lambda: sql(location, "UPDATE hitherto_format SET number = number - 999"))
     with pytest.raises(ConfigurationError, match="upgrade Hitherto"):
         connect()

@@ -10,6 +10,7 @@ from hitherto.graph.stores.sqlite.store import SqliteStore
 from support.bolt import fresh, tidy
 from support.dialect import memgraph_dialect
 from support.stored import AWKWARD, blank, filled
+from support.stores import open_at
 
 KEPT = [kind for kind in KINDS if kind not in (FeedEntry, Lease)]
 
@@ -22,7 +23,8 @@ def project():
 @pytest.fixture(
     params=[
         "sqlite sqlite",
-        pytest.param("sqlite bolt", marks=pytest.mark.full),
+        pytest.param("sqlite postgres", marks=pytest.mark.full),
+        pytest.param("postgres bolt", marks=pytest.mark.full),
         pytest.param("bolt sqlite", marks=pytest.mark.full),
     ]
 )
@@ -33,6 +35,8 @@ def stores(request, tmp_path, project, monkeypatch):
         def open_store(name):
             if name == "sqlite":
                 return stack.enter_context(closing(SqliteStore(tmp_path / fresh())))
+            if name == "postgres":
+                return stack.enter_context(closing(open_at(request.getfixturevalue("postgres_url"))))
             url = request.getfixturevalue("bolt_url")
             stack.enter_context(tidy(url))
             stack.enter_context(memgraph_dialect())
