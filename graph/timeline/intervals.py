@@ -72,7 +72,11 @@ def _supersede(events: Iterable[Interval], link: Claim, decisions: Decisions) ->
         and event.start <= link.valid_from
         and all(claim.said_at <= link.said_at and claim.episode != link.episode for claim in event.claims)
     ]
-    if before and before[-1].end is None:
+    if not before or before[-1].end is not None:
+        return
+    if link.tentative:
+        before[-1].doubted_by += (link,)
+    else:
         before[-1].end, before[-1].ended_by = link.valid_from, link
 
 

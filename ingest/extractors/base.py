@@ -77,6 +77,7 @@ class ExtractedVerdict:
     new: ClaimRef | Claim
     old: ClaimRef | Fact
     never_true: bool = False
+    tentative: bool = False  # it only marks the fact as possibly outdated
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""Stores as links the verdicts that an extractor reached itself. They are sure, and no judge reviews them."""
+"""Stores as links the verdicts that an extractor reached itself. No judge reviews them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ class _Linker:
         for verdict in sorted(self._changes.verdicts, key=lambda verdict: self._new(verdict).said_at):
             new, old = self._new(verdict), self._old(verdict.old)
             if old and not self._decisions.retraction(new):
-                for found in self._links_for(new, old, verdict.never_true):
+                for found in self._links_for(new, old, verdict):
                     self._links[found.id] = found
                     self._changes.dependencies.append(dependency(found, old.episode))
         # A link that is stored already keeps the time at which it was recorded.
@@ -47,17 +47,17 @@ class _Linker:
         """A fact's claim has the ids from before any merge, which stay right if the merge is undone."""
         return self._reader.get(Claim, old.claims[0]) if isinstance(old, Fact) else self._fresh[old]
 
-    def _links_for(self, new: Claim, old: Claim, never_true: bool) -> Iterator[Claim]:
-        found = replace(link(new, old), verdict="end" if new.ends else "replace")
+    def _links_for(self, new: Claim, old: Claim, verdict: ExtractedVerdict) -> Iterator[Claim]:
+        found = replace(link(new, old), verdict="end" if new.ends else "replace", tentative=verdict.tentative)
         if old.cardinality == "event":
             found = replace(found, id=derive_id(found.id, old.valid_from), cardinality="event")
         called_off = old.planned and old.valid_from > new.said_at
-        if not (never_true or called_off):
+        if not (verdict.never_true or called_off):
             yield from _timed(found, new, old)
             return
         yield retraction(found, old.valid_from)
         # What a slip ended stays ended if the correction gives a new value in its place.
-        if called_off or not self._gives_value(new, old):
+        if not verdict.tentative and (called_off or not self._gives_value(new, old)):
             for ending in self._endings_by(old):
                 undoing = replace(link(new, ending), id=derive_id("undoing", new.id, ending.id))
                 yield retraction(undoing, ending.valid_from)

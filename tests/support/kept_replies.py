@@ -18,19 +18,19 @@ def texts_of(episode_lines):
 
 
 def subject_of(question_line):
-    return next(text for name, text in question_line.items() if name not in ("question", "options"))
+    return list(question_line.values())[1].split(" Source: ")[0]
 
 
 def replayer(kept):
     """A script for `ScriptedLlm`. An option that the model never chose is not chosen."""
 
+    choices = [(about.split(" Source: ")[0], option) for about, option in kept["choices"]]
+
     def script(request):
         if request.questions:
             return {
                 str(line["question"]): [
-                    int(n)
-                    for n, text in line["options"].items()
-                    if [subject_of(line), text] in kept["choices"]
+                    int(n) for n, text in line["options"].items() if (subject_of(line), text) in choices
                 ]
                 for line in request.questions
             }

@@ -1,11 +1,12 @@
 """Decides what a batch outdates. Rules decide what is exact, and the model's word on the rest is final."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from hitherto.graph.procedures import is_procedure
-from hitherto.graph.records import Claim, Fact
+from hitherto.graph.records import Claim, Episode, Fact
 from hitherto.ingest.extractors.base import ExtractedClaim, ExtractedVerdict, ExtractionContext
 from hitherto.ingest.extractors.llm.claims import CandidateClaim
 from hitherto.ingest.extractors.llm.multiple_choice import MAX_OPTIONS, MAX_QUESTIONS, Question
@@ -19,7 +20,10 @@ from hitherto.text.quotes import stems
 # An ending that matches nothing is offered the closest facts, however far they are.
 _CLOSE_TO_CHANGE, _CLOSE_TO_REVISION = 0.4, 0.5
 _BEHIND_CLOSEST = 0.3  # a fact that trails the closest by more than this is left out
+_CLOSE_TO_REPEAT = 0.65  # from here on, news with the same figures may be older words said again
+_AROUND_QUOTE = 90  # characters on each side, where "now" or "instead" tells a change from a slip
 _SEARCHED, _LATER = 30, 12
+_SENTENCE_END = re.compile(r"[.!?]\s|[\n。]")
 
 
 @dataclass
@@ -48,6 +52,9 @@ class _News:
     @property
     def outdated(self) -> list[Statement]:
         return [*self.matched, *(self.question.chosen if self.question else ())]
+
+    def only_doubts(self, old: Statement) -> bool:
+        return bool(self.question and self.question.unsure) and not self.corrects and old not in self.matched
 
 
 class EndingQuestions:
@@ -85,6 +92,7 @@ class EndingQuestions:
                 news.statement.source if isinstance(news.statement.source, Claim) else news.statement.ref,
                 old.source if isinstance(old.source, Fact) else old.ref,
                 never_true=news.corrects or (news.denies and (old.is_event or old.source.planned)),
+                tentative=news.only_doubts(old),
             )
             for news in (*self._own, *self._later)
             for old in news.outdated
@@ -135,8 +143,20 @@ class EndingQuestions:
             offered = [old for old in offered if scores[old] >= least or _is_rival(old, new) or old in sure]
         if offered:
             options = [(old.dated(), old) for old in offered[:MAX_OPTIONS]]
-            news.question = Question("ends", f"{new.dated()} Source: {news.quote}", options)
+            repeated = self._repeated(new, earlier, offered[:MAX_OPTIONS])
+            news.question = Question("ends", f"{new.dated()} Source: {news.quote}", options, repeated)
             self._asked.append(news)
+
+    def _repeated(self, new: Statement, earlier: list[Statement], offered: list[Statement]) -> str:
+        """What the news seems to say again, from before an option that has another figure or object."""
+        rivals = [old for old in offered if _figures_differ(old, new) or _is_rival(old, new)]
+        if new.stops or not rivals:
+            return ""
+        latest = max(old.said for old in rivals)
+        older = [old for old in earlier if old.said < latest and not old.stops and _agree(old, new)]
+        scores = closeness(new, "", older, self._similarity)
+        closest = max(scores, key=lambda old: (scores[old], old.dated()), default=None)
+        return closest.dated() if closest and scores[closest] >= _CLOSE_TO_REPEAT else ""
 
 
 def _news_of(candidates: Sequence[CandidateClaim]) -> list[_News]:
@@ -147,7 +167,7 @@ def _news_of(candidates: Sequence[CandidateClaim]) -> list[_News]:
         found.append(
             _News(
                 of_candidate(candidate, counts[claim.episode]),
-                claim.quote,
+                _with_surroundings(claim.quote, candidate.grounded.episode),
                 reported.ends,
                 candidate.is_change,
                 candidate.is_settled,
@@ -159,6 +179,15 @@ def _news_of(candidates: Sequence[CandidateClaim]) -> list[_News]:
     return found
 
 
+def _with_surroundings(quote: str, episode: Episode) -> str:
+    """The quotation with the nearest words of its own sentence."""
+    before, found, after = episode.content.partition(quote)
+    if not found or episode.kind == "json":
+        return quote
+    lead = _SENTENCE_END.split(before[-_AROUND_QUOTE:])[-1]
+    return f"{lead}{quote}{_SENTENCE_END.split(after[:_AROUND_QUOTE])[0]}".strip()
+
+
 def _as_decided(news: _News) -> ExtractedClaim:
     """A cue sends a claim to the built-in judge, so only one that was never asked about keeps it."""
     claim = news.statement.source
@@ -166,7 +195,8 @@ def _as_decided(news: _News) -> ExtractedClaim:
     if news.is_unasked:
         return claim
     offered = [old for _, old in news.question.options] if news.question else []
-    spared = [old for old in offered if old not in news.outdated and _is_rival(old, news.statement)]
+    ended = [old for old in news.outdated if not news.only_doubts(old)]
+    spared = [old for old in offered if old not in ended and _is_rival(old, news.statement)]
     # As a single value it would displace a fact that the model says it stands beside.
     beside = claim.cardinality == "single" and not (claim.ends or news.is_settled) and bool(spared)
     return replace(claim, cue="", cardinality="many" if beside else claim.cardinality)
@@ -219,7 +249,8 @@ def _is_handled(old: Statement, news: _News, named: bool) -> bool:
     if new.ends:
         return named
     if old.object == new.object:
-        moved = old.source.planned and new.source.planned and old.start != new.start
+        # A plan with no date starts when it is said, so saying it again does not move it.
+        moved = old.source.planned and new.source.planned and new.start not in (old.start, new.said)
         return not (moved or _figures_differ(old, new))
     # A plan is not displaced by a later one: it must be called off.
     return news.is_settled and old.is_single and new.is_single and not (news.corrects or old.source.planned)
@@ -241,6 +272,12 @@ def _depends_on(old: Statement, handled: list[Statement], new: Statement) -> boo
 
 def _figures_differ(old: Statement, new: Statement) -> bool:
     return bool(old.figures - new.figures and new.figures - old.figures)
+
+
+def _agree(old: Statement, new: Statement) -> bool:
+    if shared := old.figures & new.figures:
+        return shared in (old.figures, new.figures)
+    return old.slot == new.slot and old.object == new.object
 
 
 def _may_end(old: Statement, news: _News, score: float, found: bool) -> bool:

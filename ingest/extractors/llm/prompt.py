@@ -24,7 +24,8 @@ quote: the shortest passage that states it, copied exactly.
 subject, object: names or words from the text, never pronouns; object "" if there is none. Each has a \
 type, such as person, organization, place or product, or "value" for an amount, quality or phrase.
 relation: a short lower-case English phrase, in the present tense for a state ("moved to" is "lives in"; \
-"does not eat"). Reuse a known one if it means the same. For a figure, say what it measures ("book budget").
+"does not eat"). Reuse a known one if it means the same. For a figure, say what it measures ("book budget"). \
+What is only weighed up is no plan, and its relation says so ("considers buying").
 sentence: the claim as one sentence with its names and figures, in the episode's language. Leave out \
 relative dates, and what it replaces.
 kind, of this claim: "single" if it takes the place of the subject's other objects (a home, a price, a \
