@@ -262,3 +262,45 @@ def test_a_fact_that_names_what_was_replaced_is_offered(graph, llm):
     graph.add_episodes([message("I live in Leeds and tend a vegetable plot.")])
     graph.add_episodes([message("I live in York.", "2024-06-01")])
     assert [fact.object for fact in graph.facts() if not fact.valid_to] == ["York"]
+
+
+def budget(amount, **fields):
+    return claim(f"budget of ${amount}", "Edda", "book budget", f"${amount}", object_type="value", **fields)
+
+
+def unsure_of_repeats(*claims):
+    """Chooses every option with another amount, and is unsure where it is shown that the news is a repeat."""
+    read = reader(*claims, choose=lambda q, option: "ends" in q and option[:22] != q["ends"][:22])
+
+    def script(request):
+        unsure = [line["question"] for line in request.questions if "said_before" in line]
+        return read(request) | ({"unsure": unsure} if request.questions else {})
+
+    return script
+
+
+@pytest.mark.parametrize("kind", ["single", "event"])
+def test_an_old_figure_that_comes_up_again_only_marks_the_one_that_replaced_it(graph, llm, tell, kind):
+    llm.script = unsure_of_repeats(budget(200, kind=kind), budget(250, kind=kind))
+    tell(
+        message("I have a budget of $200."),
+        message("Good news. I now have a budget of $250 for the year. Any tips?", "2024-04-01T10:00:00Z"),
+        later("What fits my budget of $200?"),
+    )
+    first, second = asked(llm)
+    assert first["ends"].endswith("Source: I now have a budget of $250 for the year")
+    assert second["said_before"] == f"Edda book budget $200. ({MARCH})"
+    assert [end for _, _, end in spans(graph)] == ["2024-04-01", None, None]
+    raised = graph.facts()[1]
+    assert [mark.quote for mark in raised.doubted_by] == ["budget of $200"]
+
+    graph.confirm(raised.id)
+    assert [end for _, _, end in spans(graph)] == ["2024-04-01", JUNE, None]
+
+
+def test_a_plan_with_no_date_that_is_said_again_is_not_asked_about(graph, llm, tell):
+    plan = claim("learn the oboe", "Edda", "learns", "oboe", state="planned")
+    llm.script = reader(plan, choose=lambda question, _: "ends" in question)
+    tell(message("I want to learn the oboe"), later("As I said, I will learn the oboe"))
+    assert spans(graph) == [("Edda learns oboe.", MARCH, None)]
+    assert asked(llm) == []
