@@ -79,7 +79,9 @@ class KnownRecords:
     def _same(self, identity: Identity) -> EntityRef | None:
         if not identity.id:
             return self._only(identity.name)
-        if found := self._only(identity.key):
+        # A bare number is also an alias of every typed record that has it, so it must pass the checks below.
+        found = self._only(identity.key)
+        if found and (found.key == identity.key or identity.key != f"#{identity.id}"):
             return found
         if not identity.id.isdigit() or not (found := self._only(f"#{identity.id}")):
             return None

@@ -169,6 +169,14 @@ def test_the_same_number_in_two_kinds_is_two_records(memory):
     assert "packed" in now and "open" in now
 
 
+@pytest.mark.parametrize("bare_first", [True, False])
+def test_a_shared_number_does_not_join_records_whose_names_differ(memory, bare_first):
+    order = {"order_id": 42, "name": "Oak desk", "status": "packed"}
+    person = {"id": 42, "name": "Ann", "status": "away"}
+    now = held(tell(memory, *([person, order] if bare_first else [order, person])))
+    assert "packed" in now and "away" in now
+
+
 def test_a_late_delivery_takes_its_place_in_history(memory):
     late = {"id": "AC-1", "plan": "Seed", "updated_at": "2023-05-01T10:00:00Z"}
     graph = tell(memory, ACCOUNT, late)
