@@ -8,6 +8,7 @@ from hitherto.chat.state import ChatState
 from hitherto.errors import ConfigurationError
 from hitherto.graph.relations import known_relation
 from hitherto.graph.stores.base import Store
+from hitherto.graph.stores.sqlite.opening import is_absent
 from hitherto.graph.stores.sqlite.store import STORE_FILE, SqliteStore
 from hitherto.ingest.extractors.base import Extractor
 from hitherto.ingest.extractors.explicit import ExplicitFactExtractor
@@ -85,9 +86,15 @@ class Components:
         )
 
 
-def open_store(settings: Settings) -> Store:
+def has_no_store(settings: Settings) -> bool:
+    """Whether the settings name a data folder in which no store was ever begun."""
+    return settings.store is None and is_absent(settings.data.expanduser() / STORE_FILE)
+
+
+def open_store(settings: Settings, create: bool = True) -> Store:
+    """Without `create`, a folder or a PostgreSQL schema that holds no store is refused."""
     if settings.store is None:
-        return SqliteStore(settings.data.expanduser() / STORE_FILE)
+        return SqliteStore(settings.data.expanduser() / STORE_FILE, create)
     url = settings.store.get_secret_value()
     credentials = settings.store_user, settings.store_password.get_secret_value()
     if url.startswith("bolt"):
@@ -99,7 +106,7 @@ def open_store(settings: Settings) -> Store:
             from hitherto.graph.stores.postgres.store import PostgresStore
         except ImportError as error:
             raise ConfigurationError("a PostgreSQL store needs: pip install 'hitherto[postgres]'") from error
-        return PostgresStore(url, *credentials)
+        return PostgresStore(url, *credentials, create)
     raise ConfigurationError(
         "setting store: must be a postgresql:// or bolt:// URL; for SQLite, set data to a folder instead"
     )

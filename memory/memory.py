@@ -13,6 +13,7 @@ from hitherto.admin.export import export_lines
 from hitherto.admin.maintenance import MaintenanceThread
 from hitherto.admin.reembed import reembed_store
 from hitherto.admin.restore import import_lines
+from hitherto.admin.spool import spooled
 from hitherto.auth.roles import Principal
 from hitherto.chat.state import ChatState
 from hitherto.components import Components
@@ -91,6 +92,7 @@ class Memory(BaseMemory):
     def health(self) -> Health:
         problems = set() if self._components.pool.alive else {"a worker thread has stopped"}
         try:
+            problems.update(self._components.store.problems())
             backlog = self._backlog()
             problems |= backlog.outages
             if backlog.stuck_graphs:
@@ -136,7 +138,8 @@ class LocalGraph(Graph):
             self._access.components.pool.wait(self._access.info().id, progress=progress, bulk=True)
 
     def export(self) -> Iterator[str]:
-        return export_lines(self._access.components.store, self._access.info().id)
+        # An open transaction would keep deleted text in the store for as long as the reader took.
+        return spooled(export_lines(self._access.components.store, self._access.info().id))
 
     def restore(self, lines: Iterable[str | bytes]) -> Status:
         with _span("restore"):

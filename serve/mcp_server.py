@@ -71,6 +71,7 @@ def make_mcp_server(open: Open) -> MCPServer[Any]:
 
 class _Found(BaseModel):
     found: list[dict[str, Any]]
+    degraded: list[str] = []
 
 
 class _McpTools:
@@ -119,23 +120,27 @@ class _McpTools:
         """List the facts that hold now or held at a time, or episodes or entities, with their sources."""
         try:
             graph = self._open(call, "reader")
-            hits = graph.search(query, as_of=as_of, known_at=known_at, scope=scope, limit=limit).hits
+            results = graph.search(query, as_of=as_of, known_at=known_at, scope=scope, limit=limit)
+            hits, degraded = results.hits, results.degraded
         except NotFound:
-            hits = []
+            hits, degraded = [], []
         for hit in hits:  # an episode can be a whole document
             hit.text, hit.quote = (
                 (hit.quote, None) if scope == "episodes" and hit.quote else (hit.text, hit.quote)
             )
         return _Found(
-            found=[hit.model_dump(include=_fields_of(hit), exclude_none=True) for hit in hits]
-        ).model_dump_json()
+            found=[hit.model_dump(include=_fields_of(hit), exclude_none=True) for hit in hits],
+            degraded=degraded,
+        ).model_dump_json(exclude=None if degraded else {"degraded"})
 
     def history(
         self, call: Call, entity: Annotated[str, Field(description="A person's or thing's name.")]
     ) -> str:
         """List the latest changes about a person or thing: what began or ended, when, and on whose word."""
         changes = self._open(call, "reader").history(entity).changes[-_LATEST_CHANGES:]
-        return _Found(found=[change.model_dump(include=_CHANGE) for change in changes]).model_dump_json()
+        return _Found(found=[change.model_dump(include=_CHANGE) for change in changes]).model_dump_json(
+            exclude={"degraded"}
+        )
 
     def forget(
         self, call: Call, episode: Annotated[str, Field(description="Its id, as search gives it.")]

@@ -214,6 +214,10 @@ class Store(ABC):
         Without `force`, slow work may be postponed.
         """
 
+    def problems(self) -> list[str]:
+        """What is wrong with a store that still answers, such as a full disk. It must be cheap to ask."""
+        return []
+
     @abstractmethod
     def close(self) -> None: ...
 

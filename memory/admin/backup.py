@@ -1,22 +1,25 @@
 """Copies a store, while it is in use, to a new data folder."""
 
+import os
 from contextlib import closing, suppress
 from pathlib import Path
 
 from hitherto.errors import Conflict, NotFound, Unavailable
 from hitherto.graph.notes import PROJECT_GRAPH
-from hitherto.graph.stores.base import Reader, Store, Writer
+from hitherto.graph.records import Record
+from hitherto.graph.stores.base import Store
 from hitherto.graph.stores.copy import record_batches
+from hitherto.graph.stores.sqlite.opening import partial_of
 from hitherto.graph.stores.sqlite.store import STORE_FILE, SqliteStore
 
 
 def back_up(store: Store, folder: Path) -> int:
     """Each graph is copied as it stood at one moment. Graphs do not refer to each other."""
     folder = folder.expanduser()
-    if (folder / STORE_FILE).exists():
+    if os.path.lexists(folder / STORE_FILE):
         raise Conflict(f"{folder} already holds a store: choose a new folder")
     # Written under a temporary name, so that an incomplete backup is never mistaken for a complete one.
-    partial = folder / f"{STORE_FILE}.partial"
+    partial = partial_of(folder / STORE_FILE)
     try:
         _discard(partial)
         with closing(SqliteStore(partial)) as target:
@@ -25,6 +28,7 @@ def back_up(store: Store, folder: Path) -> int:
         if partial.with_name(f"{partial.name}-wal").exists():
             raise Unavailable(f"cannot finish the backup in {folder}: is its disk full?")
         partial.rename(folder / STORE_FILE)
+        _sync(folder)
     except OSError as error:
         raise Unavailable(f"cannot write to {folder}: {error.strerror}") from None
     finally:
@@ -38,14 +42,25 @@ def _copy_graphs(store: Store, target: Store) -> int:
     for graph in store.graphs():
         with suppress(NotFound), store.read(graph.id) as reader:
             copy = target.create_graph(graph.project, graph.name, reader.graph.embedder)
-            target.write(copy.id, lambda writer: _copy_records(reader, writer))
+            # The source is read outside the target's transactions, so that each answers for its own faults.
+            for batch in record_batches(reader):
+                _put(target, copy.id, batch)
             copied += graph.name != PROJECT_GRAPH
     return copied
 
 
-def _copy_records(reader: Reader, writer: Writer) -> None:
-    for batch in record_batches(reader):
-        writer.put(batch)
+def _put(target: Store, graph: str, batch: list[Record]) -> None:
+    target.write(graph, lambda writer: writer.put(batch))
+
+
+def _sync(folder: Path) -> None:
+    """Make the new name survive a power cut. Not every system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _discard(path: Path) -> None:

@@ -1,15 +1,17 @@
 """Tries each configured part once, and says what to change. It writes to no graph."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hitherto.components import make_extractor, open_store
+from hitherto.components import has_no_store, make_extractor, open_store
 from hitherto.errors import ConfigurationError, ExtractionFailed, HithertoError, Unavailable
 from hitherto.graph.records import Claim, Entity, Episode, Fact
 from hitherto.models.judge.model import OnnxJudge
@@ -60,7 +62,12 @@ def _try(part: str, check: Callable[[Settings], str], settings: Settings, variab
 
 
 def _store(settings: Settings) -> str:
-    with closing(open_store(settings)) as store:
+    if has_no_store(settings):
+        return _room_for_a_store(settings.data.expanduser())
+    # A server is asked to create its tables, since lacking the right to is a fault worth finding.
+    with closing(open_store(settings, create=bool(settings.store))) as store:
+        if problems := store.problems():
+            raise ConfigurationError("; ".join(problems))
         # A project's own records are kept in a graph that has no embedder.
         used = [graph.embedder for graph in store.graphs() if graph.embedder]
         where = store.describe()
@@ -71,6 +78,13 @@ def _store(settings: Settings) -> str:
             " HITHERTO_EMBEDDER or HITHERTO_PREVIOUS_EMBEDDER, or move them with `hitherto reembed`."
         )
     return f"{where}, with {len(used):,} graph{'' if len(used) == 1 else 's'}."
+
+
+def _room_for_a_store(folder: Path) -> str:
+    nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ConfigurationError(f"There is no store in {folder}, and none can be made there.")
+    return f"There is no store in {folder} yet. The first write will make one."
 
 
 def _embedder(settings: Settings) -> str:

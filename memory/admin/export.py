@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Generator
 from datetime import datetime
 
 from hitherto.graph.records import PORTABLE, Record
@@ -12,7 +12,7 @@ from hitherto.graph.stores.rows import columns
 FORMAT = 2
 
 
-def export_lines(store: Store, graph: str) -> Iterator[str]:
+def export_lines(store: Store, graph: str) -> Generator[str, None, None]:
     with store.read(graph) as reader:
         info = reader.graph
         # The count tells an import that a file was cut short.

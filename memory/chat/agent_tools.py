@@ -16,6 +16,7 @@ from hitherto.schemas.responses import Fact
 from hitherto.schemas.validation import Input
 
 NOTHING = "Nothing is remembered about that."
+NOTHING_FOR_NOW = "Nothing was found, but the search was degraded: a model is unavailable. Try again later."
 FACTS_HELP = "What you learned, one fact each. These are stored exactly as you give them."
 TEXT_HELP = "Whole sentences, for what `facts` does not cover. They are searchable, but may yield no facts."
 
@@ -59,11 +60,13 @@ def recall(graph: Graph, query: str, as_of: str | None, max_characters: int = 40
     try:
         hits = graph.search(query, as_of=as_of).hits
         ids = _id_section([f"- {hit.id}: {escape_line(hit.text)}\n" for hit in hits], max_characters // 3)
-        block = graph.context(query, as_of=as_of, max_characters=max_characters - len(ids)).text
+        found = graph.context(query, as_of=as_of, max_characters=max_characters - len(ids))
     except NotFound:
         return NOTHING
+    if not found.text:
+        return NOTHING_FOR_NOW if found.degraded else NOTHING
     # Inside the block's own tags, so that the list is not learned from if it is pasted back.
-    return f"{block.removesuffix(CLOSING)}{ids}{CLOSING}" if block else NOTHING
+    return f"{found.text.removesuffix(CLOSING)}{ids}{CLOSING}"
 
 
 def _as_new(fact: StatedFact, said_at: datetime | None) -> dict[str, Any]:

@@ -183,6 +183,7 @@ class Answer(BaseModel):
     facts: list[Fact] = Field(description="The facts that it cites.")
     episodes: list[Episode] = Field(description="The episodes that it cites, and each fact's first source.")
     searches: list[str] = Field(description="The question, and the further queries that the model asked for.")
+    degraded: list[str] = Field(default_factory=list, description="Models that its searches did without.")
 
 
 class Procedure(BaseModel):

@@ -70,7 +70,8 @@ def answer(graph: GraphAccess, body: Question) -> Answer:
         reply = inquiry.ask()
     numbers = dict.fromkeys(n for n in reply.notes or () if 0 < n <= len(inquiry.notes))
     cited = [inquiry.notes[n - 1] for n in numbers]
-    return _show(graph, body, clean(reply.answer or "").strip(), cited, inquiry.queries)
+    shown = _show(graph, body, clean(reply.answer or "").strip(), cited, inquiry.queries)
+    return shown.model_copy(update={"degraded": sorted(inquiry.degraded)})
 
 
 class _Inquiry:
@@ -80,6 +81,7 @@ class _Inquiry:
         self._graph, self._model, self._asked = graph, model, asked
         self.queries: list[str] = []
         self.notes: list[BlockItem] = []
+        self.degraded: set[str] = set()
         self.searches_left = 1 + _FURTHER_SEARCHES
 
     def search(self, query: str) -> None:
@@ -117,7 +119,8 @@ class _Inquiry:
         )
         block = ContextBudget(_CHARACTERS_A_SEARCH, _TEMPLATE)
         with components.pool.schedule.answering():
-            components.retriever.context([self._graph.info().id], request, components.now(), block)
+            found = components.retriever.context([self._graph.info().id], request, components.now(), block)
+        self.degraded.update(found.degraded)
         return block.items
 
     def _data(self) -> str:

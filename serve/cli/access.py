@@ -34,7 +34,7 @@ def create(
 ) -> None:
     """Make a key and print it, once. From the first one on, every request needs a key."""
     given: dict[str, Any] = {"role": role, "name": name, "graphs": graph or None, "project": project}
-    with open_memory(data, url) as memory:
+    with open_memory(data, url, create=True) as memory:
         key = memory.create_key(**given)
     if json:
         print_json(key)

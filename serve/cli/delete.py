@@ -46,8 +46,9 @@ def retention(
     """Show or set how long the project keeps episodes. Setting it deletes older ones at once."""
     if days is not None and forever:
         raise InvalidInput("give --days or --forever, not both")
-    with open_memory(data, url) as memory:
-        deleted = memory.set_retention(days) if forever or days is not None else 0
+    setting = forever or days is not None
+    with open_memory(data, url, create=setting) as memory:
+        deleted = memory.set_retention(days) if setting else 0
         kept = memory.retention()
     print("Episodes are kept " + (f"for {kept:g} days." if kept else "until they are deleted."))
     if deleted:

@@ -11,7 +11,7 @@ from hitherto import Graph, InvalidInput, Memory
 from hitherto.admin.scratch import scratch_memory
 from hitherto.serve.cli.mappings import read_mapping
 from hitherto.serve.cli.output import counted, day, print_json, print_table, until
-from hitherto.serve.cli.target import open_memory
+from hitherto.serve.cli.target import open_memory, open_memory_if_any
 
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show the facts that they would give; store nothing.")
@@ -25,7 +25,7 @@ TrialMapping = Annotated[
 def open_target(data: Path | None, url: str | None, dry_run: bool, mapping: Path | None) -> Iterator[Memory]:
     if mapping and not dry_run:
         raise InvalidInput("--mapping: only a dry run takes it; `hitherto mappings set` stores a mapping")
-    with open_memory(data, url) as memory:
+    with open_memory_if_any(data, url) if dry_run else open_memory(data, url, create=True) as memory:
         if not dry_run:
             yield memory
             return

@@ -51,7 +51,7 @@ def import_(
 ) -> None:
     """Make a graph from an export. No model is called."""
     try:
-        with _open(file) as lines, open_memory(data, url) as memory:
+        with _open(file) as lines, open_memory(data, url, create=True) as memory:
             first = next((line for line in lines if line.strip()), "")
             name = graph or read_header(first).name
             status = memory.graph(name).restore(chain([first], lines))

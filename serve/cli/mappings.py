@@ -2,15 +2,16 @@
 
 import json
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hitherto import InvalidInput
+from hitherto import InvalidInput, Memory
 from hitherto.serve.cli.options import Data, Json
 from hitherto.serve.cli.output import print_json, print_table
-from hitherto.serve.cli.target import Url, open_memory
+from hitherto.serve.cli.target import Url, open_memory, open_memory_if_any
 
 commands = typer.Typer()
 mappings = typer.Typer(help="Say what a sender's JSON events mean.")
@@ -22,7 +23,7 @@ Name = Annotated[str, typer.Argument(help="The mapping's name.")]
 @mappings.command("list")
 def list_mappings(data: Data = None, url: Url = None, json: Json = False) -> None:
     """The project's mappings and the shipped ones, in the order in which they are tried."""
-    with open_memory(data, url) as memory:
+    with _open_to_read(data, url) as memory:
         found = memory.mappings()
     if json:
         return print_json(found)
@@ -36,7 +37,7 @@ def list_mappings(data: Data = None, url: Url = None, json: Json = False) -> Non
 @mappings.command()
 def show(name: Name, data: Data = None, url: Url = None) -> None:
     """Print a mapping as JSON, ready to be edited and set."""
-    with open_memory(data, url) as memory:
+    with _open_to_read(data, url) as memory:
         print_json(memory.mapping(name).mapping.model_dump(mode="json", exclude_defaults=True))
 
 
@@ -49,7 +50,7 @@ def set_mapping(
 ) -> None:
     """Store a mapping. It applies to new episodes, and to stored ones after `hitherto reextract`."""
     mapping = read_mapping(file)
-    with open_memory(data, url) as memory:
+    with open_memory(data, url, create=True) as memory:
         print(f"Stored the mapping {memory.set_mapping(name, mapping).name}.")
 
 
@@ -59,6 +60,11 @@ def delete(name: Name, data: Data = None, url: Url = None) -> None:
     with open_memory(data, url) as memory:
         memory.delete_mapping(name)
     print(f"Deleted the mapping {name}.")
+
+
+def _open_to_read(data: Path | None, url: str | None) -> AbstractContextManager[Memory]:
+    """The shipped mappings need no store. A folder that is named must hold one."""
+    return open_memory(data, url) if data else open_memory_if_any(data, url)
 
 
 def read_mapping(file: str) -> Any:

@@ -14,7 +14,7 @@ def mcp(graph: GraphName = DEFAULT_GRAPH, data: Data = None, url: Url = None) ->
     # The SDK takes a while to import, and no other command needs it.
     from hitherto.serve.mcp_server import make_mcp_server
 
-    with open_memory(data, url) as memory:
+    with open_memory(data, url, create=True) as memory:
         chosen = memory.graph(graph)
         memory.start()
         make_mcp_server(lambda call, role: chosen).run()

@@ -12,7 +12,6 @@ from hitherto.components import open_store
 from hitherto.graph.notes import PROJECT_GRAPH
 from hitherto.graph.stores.base import GraphInfo, Store
 from hitherto.graph.stores.copy import copy_store
-from hitherto.graph.stores.sqlite.store import STORE_FILE
 from hitherto.serve.cli.options import Json
 from hitherto.serve.cli.output import counted, print_json, progress_bar
 from hitherto.settings import Settings, read_settings
@@ -33,9 +32,7 @@ def migrate(
     old, new = _settings(source), _settings(target)
     if (old.store, old.data) == (new.store, new.data):
         raise InvalidInput("name two different stores, with --from, --to or both")
-    if old.store is None and not (old.data / STORE_FILE).is_file():
-        raise InvalidInput(f"there is no store in {old.data}")
-    with closing(open_store(old)) as original, closing(open_store(new)) as copy:
+    with closing(open_store(old, create=False)) as original, closing(open_store(new)) as copy:
         records = _copy(original, copy)
         graphs = [graph for graph in original.graphs() if graph.name != PROJECT_GRAPH]
     copied = [_named(graph) | {"records": records[graph.id]} for graph in graphs if graph.id in records]

@@ -6,14 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from hitherto import History, Hit
+from hitherto import Graph, History, Hit
+from hitherto.serve.cli.ingest import print_notes
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AnyGraph, AsOf, Data, GraphName, Json, KnownAt
-from hitherto.serve.cli.output import day, print_json, print_table, printable, until
+from hitherto.serve.cli.output import counted, day, print_json, print_table, printable, until
 from hitherto.serve.cli.target import Url, open_memory
 
 commands = typer.Typer()
 Query = Annotated[str, typer.Argument(help="Plain text.")]
 Recipe = Annotated[str | None, typer.Option(help="fast, balanced or thorough.")]
+
+_DEGRADED = "the answer is degraded"
+_WITHOUT = {"embedder": "so only words were matched", "reranker": "so hits are in a rougher order"}
 
 
 @commands.command()
@@ -43,7 +47,8 @@ def search(
         "explain": explain,
     }
     with open_memory(data, url) as memory:
-        results = memory.graph(graph).search(query, limit=limit, **options)
+        results = noting_unread(memory.graph(graph)).search(query, limit=limit, **options)
+    _note_missing_models(results.degraded)
     if json:
         return print_json(results)
     print_hits(results.hits)
@@ -77,7 +82,8 @@ def context(
         "recipe": recipe,
     }
     with open_memory(data, url) as memory:
-        block = memory.graph(graph).context(query, **options)
+        block = noting_unread(memory.graph(graph)).context(query, **options)
+    _note_missing_models(block.degraded)
     print_json(block) if json else print(printable(block.text))
 
 
@@ -93,7 +99,8 @@ def answer(
 ) -> None:
     """Answer a question with the language model, and show what the answer rests on."""
     with open_memory(data, url) as memory:
-        found = memory.graph(graph).answer(question, as_of=as_of, speaker=speaker)
+        found = noting_unread(memory.graph(graph)).answer(question, as_of=as_of, speaker=speaker)
+    _note_missing_models(found.degraded)
     if json:
         return print_json(found)
     print(printable(found.text))
@@ -116,7 +123,7 @@ def history(
 ) -> None:
     """Show what changed about an entity, when, and on whose word."""
     with open_memory(data, url) as memory:
-        found = memory.graph(graph).history(entity, known_at=known_at)
+        found = noting_unread(memory.graph(graph)).history(entity, known_at=known_at)
     print_json(found) if json else print_history(found)
 
 
@@ -138,6 +145,23 @@ def status(graph: AnyGraph = None, data: Data = None, url: Url = None, json: Jso
         for note in notes:
             print(printable(f"{name}: {note}"))
     return None
+
+
+def noting_unread(graph: Graph) -> Graph:
+    """Say what an answer will lack. Call this before the query, which may fail for want of it."""
+    status, notes = graph.status(), []
+    if status.pending:
+        why = f" ({status.outage})" if status.outage else ""
+        notes.append(f"facts are missing from {counted(status.pending, 'pending episode')}{why}")
+    if status.failed:
+        notes.append(f"facts are missing from {counted(status.failed, 'failed episode')}")
+    print_notes([f"{_DEGRADED}: {note}. `hitherto retry` reads them." for note in notes])
+    return graph
+
+
+def _note_missing_models(models: Sequence[str]) -> None:
+    notes = (", ".join(filter(None, [f"the {name} is unavailable", _WITHOUT.get(name)])) for name in models)
+    print_notes([f"{_DEGRADED}: {note}. `hitherto doctor` says why." for note in notes])
 
 
 def print_hits(hits: Sequence[Hit]) -> None:

@@ -13,6 +13,7 @@ from hitherto.files.reading import parse_zone
 from hitherto.serve.cli.ingest import DayOrder, Encoding, Waits, Zone, print_notes, wait_with_bar
 from hitherto.serve.cli.options import DEFAULT_GRAPH, AsOf, Data, GraphName, Json
 from hitherto.serve.cli.output import counted, day, print_json, printable, until
+from hitherto.serve.cli.query import noting_unread
 from hitherto.serve.cli.target import Url, open_memory
 from hitherto.serve.files.git import Repository
 from hitherto.serve.files.syncing import DOCUMENTS, Folder, sync_folder
@@ -63,7 +64,7 @@ def sync(
         parse_zone(timezone),
         date_order,
     )
-    with open_memory(data, url) as memory:
+    with open_memory(data, url, create=True) as memory:
         target = memory.graph(graph)
         report = sync_folder(target, source)
         print_notes([*report.unread, *_skipped(report.skipped), *report.notes])
@@ -96,7 +97,7 @@ def check(
     """
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if draft == "-" else draft
     with open_memory(data, url) as memory:
-        found = memory.graph(graph).check(text, listener=listener, as_of=as_of)
+        found = noting_unread(memory.graph(graph)).check(text, listener=listener, as_of=as_of)
     if json:
         print_json(found)
     else:
@@ -115,7 +116,7 @@ def volatile(
     url: Url = None,
 ) -> None:
     """Mark a relation as changing often, so that the context block says to check the live source."""
-    with open_memory(data, url) as memory:
+    with open_memory(data, url, create=True) as memory:
         print(printable(f"{memory.graph(graph).set_volatile(relation, not off).description}."))
 
 

@@ -1,12 +1,17 @@
 """Whether a command works on a store of its own or through a server."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hitherto import Client, InvalidInput, Memory
+from hitherto.components import has_no_store, open_store
+from hitherto.services.hosting import scratch_memory
+from hitherto.settings import read_settings
 
 Url = Annotated[
     str | None,
@@ -16,9 +21,27 @@ Url = Annotated[
 ]
 
 
-def open_memory(data: Path | None, url: str | None, project: str | None = None) -> Memory:
+def open_memory(
+    data: Path | None, url: str | None, project: str | None = None, create: bool = False
+) -> Memory:
+    """Only a command that adds something may create a store, or a mistyped folder would pass for one."""
+    if server := _server(data, url):
+        return Client(server)
+    if create:
+        return Memory(data, project=project)
+    return Memory(data, project=project, store=open_store(read_settings(data=data), create=False))
+
+
+@contextmanager
+def open_memory_if_any(data: Path | None, url: str | None) -> Iterator[Memory]:
+    """For a command that is of use before anything is stored. It gets an empty memory then."""
+    absent = not _server(data, url) and has_no_store(read_settings(data=data))
+    with scratch_memory() if absent else open_memory(data, url) as memory:
+        yield memory
+
+
+def _server(data: Path | None, url: str | None) -> str | None:
     if data and url:
         raise InvalidInput("give --data or --url, not both")
     # An explicit --data takes precedence over HITHERTO_URL.
-    url = url or (None if data else os.environ.get("HITHERTO_URL"))
-    return Client(url) if url else Memory(data, project=project)
+    return url or (None if data else os.environ.get("HITHERTO_URL"))

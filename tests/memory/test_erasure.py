@@ -1,16 +1,19 @@
 """Nothing deleted remains."""
 
+import tempfile
 import time
 from datetime import timedelta
 
 import pytest
 
 from hitherto import InvalidInput, Memory, NotFound
+from hitherto.graph.records import Note
 from hitherto.graph.stores.sqlite import secure_delete
 from hitherto.graph.stores.sqlite.store import SqliteStore
 from support.churn import Churn, marks
 from support.fakes import TableExtractor, WordEmbedder
 from support.graphs import true_at
+from support.server import client_of
 
 SCOPES = ["facts", "episodes", "entities", "threads", "observations", "communities"]
 SECRET = {"id": "secret", "thread": "one", "content": "Hesper's gate word is plumtide.", "at": "2025-01-01"}
@@ -98,12 +101,43 @@ def test_closing_scrubs_what_was_deleted_without_waiting(tmp_path):
 def test_a_long_read_puts_scrubbing_off_and_fails_nothing(memory, graph, tmp_path, monkeypatch):
     monkeypatch.setattr(secure_delete, "_READER_WAITS", (0.01,))
     graph.add_episodes([SECRET, CHESS])
+    with memory._components.store.read(graph._access.info().id):
+        graph.delete_episode("secret")
+    memory.close()
+    assert b"plumtide" not in file_bytes(tmp_path / "data")
+
+
+def test_an_export_that_nobody_reads_holds_up_no_erasure(memory, graph, tmp_path):
+    graph.add_episodes([SECRET, CHESS])
     export = graph.export()
     next(export)
     graph.delete_episode("secret")
-    assert "plumtide" in "".join(export)  # it shows the moment at which it began
-    memory.close()
     assert b"plumtide" not in file_bytes(tmp_path / "data")
+    assert "plumtide" in "".join(export)  # it shows the moment at which it began
+
+
+def test_nor_does_one_over_http_that_stalls_and_the_server_lets_go_of_it(tmp_path, monkeypatch):
+    memory, files = Memory(tmp_path, embedder=WordEmbedder(), extractor=TableExtractor()), []
+    memory.graph("g").add_episodes([SECRET, CHESS])
+    notes = [Note(id=f"n{n}", value={"padding": "x" * 5000}) for n in range(3000)]  # more than sockets hold
+    memory.graph("g")._access.write(lambda writer: writer.put(notes))
+    make = tempfile.SpooledTemporaryFile
+    monkeypatch.setattr(tempfile, "SpooledTemporaryFile", lambda size: files.append(make(size)) or files[-1])
+    with client_of(memory) as api:
+        with api.stream("GET", "/v1/graphs/g/export") as stalled:
+            pieces = stalled.iter_raw()
+            next(pieces)
+            assert api.delete("/v1/graphs/g/episodes/secret?wait=true").status_code == 200
+            assert eventually(lambda: b"plumtide" not in file_bytes(tmp_path))
+            assert not files[0].closed
+        assert eventually(lambda: files[0].closed)
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 30
+    while not holds() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return holds()
 
 
 def test_retention_deletes_by_recording_time_in_its_own_project_only(replica, where, clock):

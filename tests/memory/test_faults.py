@@ -25,7 +25,8 @@ import resource, sys
 from hitherto import Memory, Unavailable
 from support.fakes import TableExtractor, WordEmbedder
 
-graph = Memory(sys.argv[1], embedder=WordEmbedder(), extractor=TableExtractor(), lease_seconds=0.2).graph("g")
+memory = Memory(sys.argv[1], embedder=WordEmbedder(), extractor=TableExtractor(), lease_seconds=0.2)
+graph = memory.graph("g")
 unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
 resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, unlimited[1]))
 try:
@@ -33,11 +34,13 @@ try:
         print(graph.add(f"Mia | likes | thing {n}", id=f"e{n}", wait=False))
 except Unavailable:
     assert graph.search("thing", scope="episodes").hits
+    assert any("is the disk full" in problem for problem in memory.health().problems)
 else:
     sys.exit("the disk never filled")
 resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
 print(graph.add("Mia | likes | room", id="after"))
 graph.wait()
+assert memory.health().status == "ok"
 """
 
 

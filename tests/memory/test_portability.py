@@ -109,6 +109,7 @@ def test_the_commands_carry_a_graph_through_a_file(hitherto, lines, tmp_path, en
 
 def test_a_failed_export_keeps_the_file_that_was_there(hitherto, tmp_path):
     (tmp_path / "out.jsonl").write_text("precious")
+    hitherto("retention", "--forever")
     assert "no graph 'nobody'" in hitherto("export", "-g", "nobody", "-o", tmp_path / "out.jsonl").err
     assert (tmp_path / "out.jsonl").read_text() == "precious"
 
@@ -145,6 +146,7 @@ def test_a_backup_taken_during_writes_holds_whole_batches(replica, where, tmp_pa
 
 
 def test_a_backup_never_overwrites_a_store(hitherto, tmp_path):
+    hitherto("retention", "--forever")
     assert hitherto("backup", tmp_path / "copy").code == 0
     assert "already holds a store" in hitherto("backup", tmp_path / "copy").err
 

@@ -80,10 +80,13 @@ def test_stored_text_is_printed_as_text(hitherto, write):
         (["search", "x", "--as-of", "soon"], "as_of: must be an ISO 8601 time"),
         (["search", "x", "--limit", "many"], "--limit"),
         (["history"], "Missing argument"),
-        (["status", "--data", __file__], "cannot open the store"),
+        (["status", "--data", __file__], "there is no store"),
+        (["keys", "create", "--data", __file__], "cannot open the store"),
     ],
 )
-def test_a_mistake_gets_one_line(hitherto, arguments, message):
+def test_a_mistake_gets_one_line(hitherto, tmp_path, arguments, message):
+    with Memory(tmp_path / "data") as memory:
+        memory.graph("default").set_ontology({})
     run = hitherto(*arguments)
     assert run.code and message in run.err and run.err.count("\n") == 1
 
@@ -91,7 +94,7 @@ def test_a_mistake_gets_one_line(hitherto, arguments, message):
 def test_a_bad_line_is_named_and_nothing_is_stored(hitherto, write):
     run = hitherto("ingest", write(*CHAT, {"content": "x", "at": "soon"}))
     assert run.code and "line 3" in run.err and "soon" not in run.out
-    assert hitherto("status", "--json").json == {}
+    assert "there is no store" in hitherto("status").err
 
 
 def test_eval_fails_below_its_threshold_and_says_why(hitherto, write):
@@ -107,7 +110,7 @@ def test_eval_fails_below_its_threshold_and_says_why(hitherto, write):
         "line 2: checks: the story has no episode e2"
         in hitherto("eval", write(STORY, {**STORY, "episodes": CHAT[:1]})).err
     )
-    assert hitherto("status", "--json").json == {}
+    assert "there is no store" in hitherto("status").err
 
 
 @pytest.mark.full
@@ -139,7 +142,7 @@ def test_commands_work_through_a_server(hitherto, write, embedder, tmp_path, mon
     monkeypatch.setenv("HITHERTO_KEY", memory.create_key("admin").secret)
     with serving(memory) as url:
         assert "Added 2 episodes" in hitherto("ingest", write(*CHAT), "-g", "mia", "--url", url).out
-        assert hitherto("status", "--json").json == {}
+        assert "there is no store" in hitherto("status").err
         monkeypatch.setenv("HITHERTO_URL", url)
         assert "York" in hitherto("context", "Where does Mia live?", "-g", "mia").out
         assert "line 1" in hitherto("ingest", write({**CHAT[0], "content": "Other."}), "-g", "mia").err
@@ -151,7 +154,7 @@ def test_commands_work_through_a_server(hitherto, write, embedder, tmp_path, mon
             "copy": 1
         }
         assert "for 30 days" in hitherto("retention", "--days", 30).out
-        assert hitherto("status", "--data", tmp_path / "other", "--json").json == {}
+        assert "there is no store" in hitherto("status", "--data", tmp_path / "other").err
         assert "not both" in hitherto("status", "--data", tmp_path, "--url", url).err
 
 

@@ -29,7 +29,7 @@ def failures(run):
     return found
 
 
-def test_a_sound_setup_passes_and_gains_no_graph(doctor, hitherto):
+def test_a_sound_setup_passes_and_gains_no_store(doctor, tmp_path):
     with TeiServer("acme/rank", kind="reranker") as reranker:
         run = doctor(reranker=f"tei:acme/rank@{reranker.url}")
     assert run.code == 0
@@ -41,7 +41,7 @@ def test_a_sound_setup_passes_and_gains_no_graph(doctor, hitherto):
     ]
     assert "16 dimensions" in run.out
     assert len(doctor.embedder.posted) == len(reranker.posted) == 1
-    assert "with 0 graphs" in hitherto("doctor").out
+    assert "no store" in run.out and not (tmp_path / "data").exists()
 
 
 @pytest.mark.parametrize(

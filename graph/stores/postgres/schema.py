@@ -14,11 +14,13 @@ def scripts() -> dict[int, str]:
     return {int(script.name[:4]): script.read_text(encoding="utf-8") for script in found}
 
 
-def migrate(connection: Connection, schema: str) -> None:
+def migrate(connection: Connection, schema: str, create: bool = True) -> None:
     """A store that is up to date is only read, so a role that cannot change tables can open it."""
     newest = max(scripts())
-    if _format(connection, schema, newest) == newest:
+    if (current := _format(connection, schema, newest)) == newest:
         return
+    if not current and not create:
+        raise ConfigurationError(f"there is no store in the schema {schema} of that database")
     # Another process may be opening the same new database: look again while holding the lock.
     connection.begin(
         "READ COMMITTED", "SET LOCAL statement_timeout = 0", f"SELECT pg_advisory_xact_lock({_LOCK})"

@@ -33,7 +33,7 @@ _DURABLE = (
 
 
 class PostgresStore(Store):
-    def __init__(self, url: str, user: str = "", password: str = "") -> None:
+    def __init__(self, url: str, user: str = "", password: str = "", create: bool = True) -> None:
         """`user` and `password` take the place of any in the URL."""
         self._address = parse_url(url, user, password)
         self._schema = f'"{self._address.schema}"'
@@ -43,7 +43,7 @@ class PostgresStore(Store):
         self._writing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._choosing_lock = threading.Lock()
         try:
-            with self._pool.connection(lambda connection: migrate(connection, self._address.schema)):
+            with self._pool.connection(lambda connection: migrate(connection, self._address.schema, create)):
                 pass
         except BaseException:
             self.close()

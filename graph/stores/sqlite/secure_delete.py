@@ -21,6 +21,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hitherto.graph.stores.sqlite.faults import cause_of, code_of
 from hitherto.graph.stores.sqlite.pages import Pages, log_of, size_of
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,10 @@ def note_write(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE scrub SET token = randomblob(16) WHERE token IS NULL")
 
 
+def is_purged(connection: sqlite3.Connection) -> bool:
+    return _state(connection).erasure is None
+
+
 def _state(connection: sqlite3.Connection) -> _State:
     erasures = "(SELECT max(id) FROM erasure), (SELECT min(id) FROM erasure)"
     return _State(*connection.execute(f"SELECT token, sweep_from, {erasures} FROM scrub").fetchall()[0])
@@ -56,11 +61,16 @@ class Scrubber:
     """Makes a store's checkpoints. One that fails is logged, and made up for by a later one."""
 
     def __init__(
-        self, path: Path, connect: Callable[[], sqlite3.Connection], writing: AbstractContextManager[Any]
+        self,
+        path: Path,
+        connect: Callable[[], sqlite3.Connection],
+        writing: AbstractContextManager[Any],
+        on_error: Callable[[Exception], None],
     ) -> None:
         self._path = path
         self._connect = connect
         self._writing = writing
+        self._on_error = on_error
         self._wrote = self._erased = False
         self._due_bytes = LOG_BYTES
         self._failing_since: float | None = None
@@ -122,8 +132,9 @@ class Scrubber:
             with self._writing, closing(self._connect()) as writer, closing(self._connect()) as reader:
                 _Checkpoint(self._path, writer, reader, wait).run(purging, closing_store)
         except (OSError, sqlite3.DatabaseError) as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
-                log.warning("a checkpoint of the store at %s is put off: %s", self._path, error)
+            if code_of(error) != sqlite3.SQLITE_BUSY:
+                self._on_error(error)
+                log.warning("a checkpoint of the store at %s is put off: %s", self._path, cause_of(error))
 
 
 class _Checkpoint:

@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
+from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from hitherto.graph.records import Episode, Record, Thread
 from hitherto.graph.stores.base import GraphInfo, Reader, Where, Writer
@@ -13,14 +14,31 @@ from hitherto.graph.stores.sql import comparisons, quoted, table
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
+class Query(NamedTuple):
+    kind: type[Record]
+    where: Where
+    order: str = ""
+    limit: int | None = None
+
+
 class SqliteReader(Reader):
     def __init__(self, connection: sqlite3.Connection, graph: GraphInfo) -> None:
         self._connection = connection
         self.graph = graph
+        self.recent: deque[Query] = deque(maxlen=32)  # where to look for damage, if their rows cause an error
+
+    def raw_rows(self, query: Query) -> list[Row]:
+        """Every field, with a surrogate for each byte of text that is not UTF-8."""
+        self._connection.text_factory = lambda data: data.decode(errors="surrogateescape")
+        try:
+            return self._select(query.kind, columns(query.kind), *query[1:])
+        finally:
+            self._connection.text_factory = str
 
     def _select(
         self, kind: type[Record], fields: Sequence[str], where: Where, order: str, limit: int | None
     ) -> list[Row]:
+        self.recent.append(Query(kind, where, order, limit))
         source, values = self._source(kind, where)
         sql = f"SELECT {quoted(fields)} {source}"
         if order:

@@ -66,7 +66,7 @@ def test_the_command_reads_folders_and_standard_input(hitherto, write, monkeypat
     folder = write("notes.csv", "date;text\n03/04/2025 23:30;I moved to York.").parent
     refused = hitherto("ingest", folder)
     assert refused.code and "notes.csv, line 2" in refused.err and "--date-order" in refused.err
-    assert hitherto("status", "--json").json == {}
+    assert "there is no store" in hitherto("status").err
 
     options = ("--date-order", "dmy", "--timezone", "Europe/London", "--speaker", "Mia")
     run = hitherto("ingest", folder, *options)
