@@ -109,6 +109,7 @@ class Memory(BaseMemory):
         self._components.chats.close()
         self._maintenance.stop()
         self._components.pool.stop()
+        self._components.retriever.snapshots.save(closing=True)
         self._components.store.close()
         trace_export.flush()
 
@@ -144,6 +145,7 @@ class LocalGraph(Graph):
     def restore(self, lines: Iterable[str | bytes]) -> Status:
         with _span("restore"):
             import_lines(self._access.components.store, self._access.project, self.name, lines)
+        self._access.components.retriever.snapshots.note_added(self._access.info().id)
         return self.status()
 
 

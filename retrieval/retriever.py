@@ -1,6 +1,6 @@
 """Search and context blocks over a store."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from typing import Literal
@@ -16,13 +16,16 @@ from hitherto.models.protocols import Embedder, Floats, Reranker
 from hitherto.retrieval.context.budget import ContextBudget
 from hitherto.retrieval.context.builder import ContextBuilder
 from hitherto.retrieval.context.candidates import CandidateFinder
+from hitherto.retrieval.index.base import Index
 from hitherto.retrieval.index.cache import IndexCache
 from hitherto.retrieval.index.claims import ClaimIndex
 from hitherto.retrieval.index.entities import EntityIndex
+from hitherto.retrieval.index.gate import may_wait
+from hitherto.retrieval.index.saver import Saver
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import graph_walk
 from hitherto.retrieval.ranking.confidence import confidence
-from hitherto.retrieval.ranking.fusion import Scope, fuse, shortlist, total
+from hitherto.retrieval.ranking.fusion import Scope, fuse, top_rows, total
 from hitherto.retrieval.ranking.rerank import rerank
 from hitherto.retrieval.ranking.scoring import SearchSession
 from hitherto.retrieval.recipes import RECIPES, Recipe
@@ -55,6 +58,7 @@ class Retriever:
         self._recipe = options.recipe
         self._languages = options.other_languages
         self._cache = IndexCache(store, options.index_cache_bytes, self._languages)
+        self.snapshots = Saver(store, self._cache)
         self._candidate_finder = CandidateFinder(options.half_life_days, self._with_usual)
         self._scopes: dict[str, Scope] = {
             "facts": FactScope(options.half_life_days),
@@ -70,7 +74,7 @@ class Retriever:
     def search(self, graph_ids: Sequence[str], request: SearchRequest, now: datetime) -> Results:
         query, scope = self._query(request, now), self._scopes[request.scope]
         wanted = max(request.limit, query.recipe.candidates if query.recipe.rerankers else 0)
-        with self._open(graph_ids, query) as search, metrics.timed("rank"):
+        with self._open(graph_ids, query, scope.index) as search, metrics.timed("rank"):
             _check_centre(search, request)
             found = scope.find(search, wanted)
             sure = confidence(search, scope.index, found)
@@ -129,6 +133,7 @@ class Retriever:
             request, RECIPES["fast"], datetime.now(UTC), self._embedder_for, self._languages, vector
         )
         with self._open([graph_id], query) as search:
+            search.exact = True  # what is stored must not depend on a graph's size
             match = search.match(ClaimIndex if scope == "claim" else EntityIndex, search.views[0])
             if query.degraded:  # what is stored must not depend on an outage
                 raise Unavailable("the embedder cannot answer now")
@@ -139,11 +144,8 @@ class Retriever:
                     wanted & (index["at"] <= to_micros(open_at)) & (index["valid_to"] > to_micros(open_at))
                 )
             scores = np.where(wanted, total(fuse(match), len(index)), -np.inf)
-            rows = shortlist(scores, index["key"], limit)
-            ids: list[str] = index["id"][
-                rows[np.lexsort((index["tie"][rows], -scores[rows]))[:limit]]
-            ].tolist()
-            return ids
+            rows = top_rows(scores, index["key"], limit)
+            return index.ids(rows[np.lexsort((index["key"][rows], -scores[rows]))[:limit]])
 
     def forget(self, graph_id: str) -> None:
         """Drop a graph's indexes."""
@@ -169,14 +171,24 @@ class Retriever:
         return [*relations, *(self._usual_relation(fold_relation(name)) for name in relations)]
 
     @contextmanager
-    def _open(self, graph_ids: Sequence[str], query: Query) -> Iterator[SearchSession]:
+    def _open(
+        self, graph_ids: Sequence[str], query: Query, needed: type[Index] = ClaimIndex
+    ) -> Iterator[SearchSession]:
         graphs = sorted(set(graph_ids))
-        with metrics.timed("embed_query"):  # the model runs before any graph is locked
-            for graph in graphs:
-                query.vector(self._cache.last_embedder(graph) or self._embedder_of(graph))
+        if may_wait():  # the model runs first, so that a query after a write waits less for this one
+            self._embed(query, (self._cache.last_embedder(id) or self._embedder_of(id) for id in graphs))
         with ExitStack() as stack:
             views = {graph: stack.enter_context(self._cache.open(graph)) for graph in graphs}
+            if not may_wait():  # the model runs last, so that it does not run in vain
+                for view in views.values():
+                    view.index(needed)
+                self._embed(query, (view.graph.embedder for view in views.values()))
             yield SearchSession(query, [views[graph] for graph in dict.fromkeys(graph_ids)])
+
+    def _embed(self, query: Query, embedders: Iterable[str]) -> None:
+        with metrics.timed("embed_query"):
+            for embedder in embedders:
+                query.vector(embedder)
 
     def _embedder_of(self, graph: str) -> str:
         with self._store.read(graph) as reader:

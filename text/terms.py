@@ -12,6 +12,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
+from hitherto.text.hashing import stable_hash
 from hitherto.text.lexicon import sections
 
 # Scripts that put no spaces between words, and Hangul, which joins particles to them.
@@ -100,11 +101,13 @@ class Terms(dict[str, bytes]):
             return []
         found = (word for _, word in _word_pattern().findall(unicodedata.normalize("NFKC", text).lower()))
         kept = [word[:_MAX_WORD_LENGTH] for word in found if word and _fold(word) not in skip]
-        return list(dict.fromkeys(hash(_fold(s.stemWord(word))) for word in kept for s in self._others))
+        return list(
+            dict.fromkeys(stable_hash(_fold(s.stemWord(word))) for word in kept for s in self._others)
+        )
 
     def of_words(self, found: Iterable[str]) -> list[int]:
         regular = _regular()
-        return [hash(self._stemmer.stemWord(regular.get(word, word))) for word in found]
+        return [stable_hash(self._stemmer.stemWord(regular.get(word, word))) for word in found]
 
     def of(self, text: str) -> NDArray[np.int64]:
         return np.frombuffer(b"".join(map(self.__getitem__, text.split())), np.int64)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from hitherto.graph.records import Citation, FeedEntry, Job, Lease, Record, SummaryTask
 from hitherto.graph.stores.rows import R, Row, columns, encode, from_row, to_row
@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 # An index that has fallen further behind than this reloads instead of catching up.
 FEED_LENGTH = 2000
+SCAN_ROWS = 4096
 _NOT_IN_FEED = (FeedEntry, SummaryTask, Citation, Job, Lease)
 
 
@@ -58,6 +59,15 @@ class Reader(ABC):
 
     def _select_each(self, kind: type[Record], fields: Sequence[str], wheres: Sequence[Where]) -> list[Row]:
         return [row for where in wheres for row in self._select(kind, fields, where, "", None)]
+
+    def _scan(self, kind: type[Record], fields: Sequence[str], where: Where) -> Iterator[list[Row]]:
+        rows = self._select(kind, fields, where, "", None)
+        return (rows[start : start + SCAN_ROWS] for start in range(0, len(rows), SCAN_ROWS))
+
+    def scan(self, kind: type[Record], fields: Sequence[str], /, **where: Any) -> Iterator[list[Row]]:
+        """What `rows` gives, in batches. A back end that can reads each only when it is wanted."""
+        conditions = _conditions(kind, where, *fields)
+        return iter(()) if conditions is None else self._scan(kind, fields, conditions)
 
     def rows(
         self,
@@ -171,6 +181,9 @@ class Writer(Reader):
 class Store(ABC):
     """Graphs of records. Safe to share between threads. An outage raises `Unavailable`."""
 
+    # Not if it is shared between machines: an erasure could not reach the disk of one that is switched off.
+    keeps_cache_files = False
+
     @abstractmethod
     def describe(self) -> str:
         """What and where it is, for an operator. It holds no password."""
@@ -207,6 +220,18 @@ class Store(ABC):
 
         After a conflict `work` is run again, so it must have no other effect. It must not call a model.
         """
+
+    def create_cache_file(self, graph: str, name: str, size: int) -> BinaryIO:
+        """An empty file, in place of any of that name, for about `size` bytes computed from the graph.
+
+        Every later erasure in the graph removes it, whichever process makes it. So it may hold what is
+        read from the graph after this call, and nothing from before. Raises `OSError` if it cannot be made.
+        """
+        raise OSError("this store keeps no cache files")
+
+    def open_cache_file(self, graph: str, name: str) -> BinaryIO | None:
+        """The file to read, if there is one. It may be unfinished or out of date."""
+        return None
 
     def purge(self, force: bool = False) -> None:  # noqa: B027
         """Erase deleted data from the store's files, if it can.

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 from hitherto.graph.records import Record
@@ -38,6 +39,7 @@ def encode(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else value
 
 
+@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 

@@ -1,4 +1,4 @@
-"""The background thread that deletes what is past its retention period, and purges the store's files."""
+"""The background thread that enforces retention, purges the store's files and saves large indexes."""
 
 import logging
 import threading
@@ -31,6 +31,7 @@ class MaintenanceThread:
         self._tasks = [
             _PeriodicTask(self._expire, 600),
             _PeriodicTask(lambda: components.store.purge(force=True), 2),
+            _PeriodicTask(lambda: components.retriever.snapshots.save(closing=False), 5),
         ]
         self._lock = threading.Lock()
         self._stopping = threading.Event()

@@ -108,6 +108,7 @@ class GraphAccess:
     ) -> list[records.Episode]:
         """Store and queue the episodes that are new, and return them."""
         check_backlog(writer, len(episodes), self.components.settings.max_backlog)
+        self.components.retriever.snapshots.note_added(writer.graph.id, len(episodes))
         return accept(writer, in_given_order(episodes), mappings)
 
     def enqueue(self, episodes: list[records.Episode], wait: bool) -> responses.Added:

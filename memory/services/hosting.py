@@ -1,7 +1,7 @@
 """What a server or a command needs from a local `Memory`, beyond its public methods."""
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from hitherto.graph_api import Graph
 from hitherto.ingest.queue.backlog import Backlog
 from hitherto.memory import Memory, graph_access
 from hitherto.models.onnx.embedder import OnnxEmbedder
+from hitherto.retrieval.index import gate
 from hitherto.services.access import ProjectAccess
 from hitherto.settings import Settings
 
@@ -85,9 +86,17 @@ def searches_in_process(graph: Graph) -> bool:
     return local and isinstance(components.embedder, OnnxEmbedder) and settings.recipe != "thorough"
 
 
-def version_of(graph: Graph) -> Hashable:
-    """A value that differs between graphs, and changes with every write."""
-    return graph_access(graph).info()
+def identity_of(graph: Graph) -> tuple[str, str]:
+    """The graph's project and name."""
+    access = graph_access(graph)
+    return access.project, access.name
+
+
+def without_waiting(work: Callable[[], R]) -> R | None:
+    """The result of a search, or None if it would first have to wait for an index."""
+    with suppress(gate.WouldWait), gate.without_waiting():
+        return work()
+    return None
 
 
 @contextmanager

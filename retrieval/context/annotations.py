@@ -35,13 +35,13 @@ def _unsettled(view: IndexView, query: Query, episodes: set[str]) -> list[tuple[
     index = view.index(ClaimIndex)
     rows = np.flatnonzero(among(index["episode"], keys(episodes)) & index.known(query.known_at))
     if query.known_at is None:
-        start, end, doubted = (index[name][rows] for name in ("valid_from", "valid_to", "doubted_from"))
+        start, end, doubted = (index.take(name, rows) for name in ("valid_from", "valid_to", "doubted_from"))
         rows = rows[(index["fact"][rows] != 0) & ((np.minimum(end, doubted) <= query.time) | (start == end))]
-    claims = view.reader.by_id(Claim, index["id"][rows].tolist())
+    claims = view.reader.by_id(Claim, index.ids(rows))
     if not claims:
         return []
     if query.known_at is None:
-        facts = view.reader.find(Fact, id=set(index["fact_id"][rows].tolist()))
+        facts = view.reader.find(Fact, id=set(index.ids(rows, "fact_id")))
     else:
         facts = facts_around(view.reader, claims.values(), query.request.known_at)
     found = sorted((fact for fact in facts if _is_unsettled(fact, query.as_of)), key=lambda fact: fact.text)

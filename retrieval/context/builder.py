@@ -23,6 +23,7 @@ from hitherto.retrieval.context.deduplicate import (
 )
 from hitherto.retrieval.index.chunk_features import last_question
 from hitherto.retrieval.index.sources import SourceKind
+from hitherto.retrieval.index.table import key
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking.fusion import ScoredHit
 from hitherto.retrieval.scopes.summaries import KINDS
@@ -190,7 +191,7 @@ class ContextBuilder:
         if not self._block.replace([old] if old else [], item):
             return False
         self._records[fact.subject_id] = item, fact
-        self._record_terms[hash(fact.subject_id)].update(query_terms(fact.text))
+        self._record_terms[key(fact.subject_id)].update(query_terms(fact.text))
         self._facts.add(fact.id)
         return True
 

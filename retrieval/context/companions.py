@@ -56,7 +56,7 @@ def exchanges(
         allowed &= ~among(index["episode"], keys(request.exclude))
     if request.filters and request.filters.ids is not None:
         allowed &= among(index["episode"], keys(request.filters.ids))
-    ids = [index["id"][list(pair)].tolist() for pair in pairs if allowed[list(pair)].all()]
+    ids = [index.ids(np.array(pair)) for pair in pairs if allowed[list(pair)].all()]
     chunks, found = view.reader.by_id(Chunk, (id for pair in ids for id in pair)), Exchanges()
     for question, answer in ((chunks[q], chunks[a]) for q, a in ids if q in chunks and a in chunks):
         if _is_exchange(question, answer):

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hitherto.graph.records import Chunk
-from hitherto.graph.stores.base import Reader
-from hitherto.retrieval.index.base import Columns, ageing
+from hitherto.retrieval.index.base import Columns
 from hitherto.retrieval.index.centred import CentredIndex
 from hitherto.retrieval.index.chunk_features import chunk_features
+from hitherto.retrieval.index.episode_traits import EpisodeTraits
 from hitherto.retrieval.index.sources import source_kinds
-from hitherto.retrieval.index.table import DAY, TEXT, Array, keys, times
+from hitherto.retrieval.index.table import DAY, Array, Ids, key, keys, times
 from hitherto.text.terms import Terms, stop_words, words
 
 _PAUSE = DAY // 2
@@ -39,17 +39,17 @@ class ChunkIndex(CentredIndex):
         "role", "speaker", "thread", "valid_to", "superseded_at",
     )  # fmt: skip
     types: ClassVar[Mapping[str, Any]] = {
-        **dict.fromkeys(("episode", "thread", "speaker", "role", "content_kind"), np.int64),
+        **dict.fromkeys(("thread", "speaker", "role", "content_kind"), np.int64),
         **dict.fromkeys(("at", "recorded_at", "sequence", "valid_to", "superseded_at"), np.int64),
-        "episode_id": TEXT,
+        "episode_id": Ids("episode"),
         "position": np.int32,
         "loose": bool,  # a document or record outside any thread
         **dict.fromkeys(("importance", "thinness"), np.float32),
         "asks": bool,
     }
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, languages: tuple[str, ...]) -> None:
+        super().__init__(languages)
         self.speakers: dict[int, set[int]] = defaultdict(set)  # by a term of their name
         self._layout: ThreadLayout | None = None
 
@@ -63,28 +63,41 @@ class ChunkIndex(CentredIndex):
             self._layout = self._lay_out()
         return self._layout
 
+    def parts(self) -> dict[str, dict[str, Array]]:
+        pairs = [(term, speaker) for term, speakers in self.speakers.items() for speaker in speakers]
+        return super().parts() | {"speakers": {"pairs": np.array(pairs, np.int64)}}
+
+    def restore(self, parts: Mapping[str, Mapping[str, Array]]) -> None:
+        super().restore(parts)
+        for term, speaker in parts["speakers"]["pairs"].tolist():
+            self.speakers[term].add(speaker)
+
+    def _derive_from(self, whole: Self) -> None:
+        super()._derive_from(whole)
+        left = set(np.unique(self["speaker"]).tolist())
+        self.speakers.update({term: own & left for term, own in whole.speakers.items() if own & left})
+
     def _remove(self, ids: Collection[str]) -> None:
         super()._remove(ids)
         self._layout = None
 
-    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+    def _columns(self, read: Columns, episodes: EpisodeTraits) -> Mapping[str, ArrayLike]:
         terms = Terms()
         for speaker in set(read["speaker"]):
             for term in terms.of_words(word for word in words(speaker) if word not in stop_words()):
-                self.speakers[term].add(hash(speaker.casefold()))
+                self.speakers[term].add(key(speaker.casefold()))
         self._layout = None
-        spoken, threads = keys(read["kind"]) == hash("message"), keys(read["thread"])
+        spoken, threads = keys(read["kind"]) == key("message"), keys(read["thread"])
         return {
             **{name: read[name] for name in ("at", "recorded_at", "sequence", "position")},
             **{name: times(read[name]) for name in ("valid_to", "superseded_at")},
             "episode_id": read["episode"],
-            "episode": keys(read["episode"]),
             "thread": threads,
             "speaker": keys(map(str.casefold, read["speaker"])),
             "role": keys(read["role"]),
             "source": source_kinds(read["kind"], read["speaker"]),
             "loose": ~spoken & (threads == 0),
-            **ageing(reader, read["episode"], spoken, whole),
+            **episodes.ageing(read["episode"], spoken),
         }
 
     def _terms(self, read: Columns, terms: Terms) -> list[Array]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from hitherto.graph.records import Entity, Episode
 from hitherto.graph.stores.base import Reader
 from hitherto.retrieval.index.base import Columns, Index
+from hitherto.retrieval.index.episode_traits import EpisodeTraits
 from hitherto.retrieval.index.table import Array, Mask, among, keys
 from hitherto.retrieval.requests import COMPARISONS, is_range
 from hitherto.text.terms import Terms
@@ -18,10 +19,11 @@ from hitherto.text.terms import Terms
 class EntityIndex(Index):
     kind = Entity
     vector_scope = "entity"
+    has_snapshots = True
     fields = ("name", "aliases", "key", "type", "at", "recorded_at")
     types: ClassVar[Mapping[str, Any]] = dict.fromkeys(("type", "at", "recorded_at"), np.int64)
 
-    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+    def _columns(self, read: Columns, episodes: EpisodeTraits) -> Mapping[str, ArrayLike]:
         return {
             "type": keys(map(str.casefold, read["type"])),
             "at": read["at"],
@@ -34,7 +36,10 @@ class EntityIndex(Index):
 
 
 class LabelIndex(Index):
-    """A row is an episode, and a term is one field of its metadata with one value, or with any."""
+    """A row is an episode, and a term is one field of its metadata with one value, or with any.
+
+    It has no snapshot, so its terms can be Python's own hashes, which are quicker.
+    """
 
     kind = Episode
     fields = ("thread", "metadata")
@@ -49,12 +54,12 @@ class LabelIndex(Index):
             mask &= found
         if ranges := {field: bounds for field, bounds in metadata.items() if is_range(bounds)}:
             # Terms are hashes, which have no order, so the values of the episodes that are left are read.
-            rows = reader.rows(Episode, ["id", "metadata"], id=self["id"][mask].tolist())
+            rows = reader.rows(Episode, ["id", "metadata"], id=self.ids(np.flatnonzero(mask)))
             passing = [id for id, stored in rows if _in_ranges(json.loads(stored), ranges)]
             mask &= among(self["key"], keys(passing))
         return mask
 
-    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+    def _columns(self, read: Columns, episodes: EpisodeTraits) -> Mapping[str, ArrayLike]:
         return {"thread": keys(read["thread"])}
 
     def _terms(self, read: Columns, terms: Terms) -> list[Array]:

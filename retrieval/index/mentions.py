@@ -1,7 +1,7 @@
 """The further entities that facts name. It is loaded only by a search that walks or filters by entity."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from hitherto.graph.mentions import NOT_EMPTY
 from hitherto.graph.records import Fact
 from hitherto.graph.stores.base import Reader
 from hitherto.retrieval.index.base import Columns, Index
+from hitherto.retrieval.index.episode_traits import EpisodeTraits
 from hitherto.retrieval.index.table import Array, among, keys
 from hitherto.text.terms import Terms
 
@@ -32,13 +33,13 @@ class MentionIndex(Index):
         entities: Array = self["entity"][among(self["key"], facts) & self["alive"]]
         return entities
 
-    def _read(self, reader: Reader, ids: Collection[str] | None) -> Columns:
-        read = super()._read(reader, ids)
-        named = zip(read["id"], map(json.loads, read["mentions"]), strict=True)
-        pairs = [(fact, entity) for fact, entities in named for entity in entities]
-        return {"id": [fact for fact, _ in pairs], "entity": [entity for _, entity in pairs]}
+    def _read(self, reader: Reader, ids: Collection[str] | None) -> Iterator[Columns]:
+        for read in super()._read(reader, ids):
+            named = zip(read["id"], map(json.loads, read["mentions"]), strict=True)
+            if pairs := [(fact, entity) for fact, entities in named for entity in entities]:
+                yield {"id": [fact for fact, _ in pairs], "entity": [entity for _, entity in pairs]}
 
-    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+    def _columns(self, read: Columns, episodes: EpisodeTraits) -> Mapping[str, ArrayLike]:
         return {"entity": keys(read["entity"])}
 
     def _terms(self, read: Columns, terms: Terms) -> list[Array]:

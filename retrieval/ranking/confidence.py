@@ -25,9 +25,9 @@ def strengths(search: SearchSession, kind: type[Index], found: list[ScoredHit]) 
     values = np.zeros(len(found))
     for view in search.views:
         if places := [place for place, item in enumerate(found) if item.view is view]:
-            rows = [found[place].row for place in places]
+            rows = np.array([found[place].row for place in places])
             match, asked = search.match(kind, view), search.query.vector(view.graph.embedder)
-            cosines = keyword = np.zeros(len(rows)) if match.keyword is None else match.keyword[rows]
+            cosines = keyword = np.zeros(len(rows)) if match.keywords is None else match.keywords.at(rows)
             if asked is not None and match.stats.embedded_count:
                 scale = match.index["scale"][rows]
                 cosines = np.where(scale, match.index["vector"][rows] @ asked * scale, keyword)

@@ -11,11 +11,12 @@ import numpy as np
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.chunks import ChunkIndex, ThreadLayout
 from hitherto.retrieval.index.claims import ClaimIndex
-from hitherto.retrieval.index.table import Array, Mask, among, join, keys
+from hitherto.retrieval.index.table import Array, Mask, among, join, key, keys
 from hitherto.retrieval.query import Query
 from hitherto.retrieval.ranking import signals
 from hitherto.retrieval.ranking.fusion import ScoreParts, fuse, total
 from hitherto.retrieval.ranking.scoring import IndexMatch, SearchSession
+from hitherto.retrieval.ranking.shortlist import shortlisted
 
 _NEARBY, _ANSWER = 0.3, 0.6
 _THREAD_BEST, _THREAD_TERMS = 0.3, 3.0
@@ -89,7 +90,7 @@ def _thread(layout: ThreadLayout, best: Array, match: IndexMatch) -> Array:
     count = int(layout.session[-1]) + 1
     sessions = np.zeros(count, np.float32)
     np.maximum.at(sessions, layout.session, _THREAD_BEST * best)
-    if found := match.terms:
+    for found in match.keywords.scored if match.keywords else ():
         places, ends = layout.session[layout.episode_of[found.rows]], found.sizes.cumsum().tolist()
         for start, end in pairwise(sorted({0, *ends})):
             covered = np.zeros(count, np.float32)
@@ -100,9 +101,9 @@ def _thread(layout: ThreadLayout, best: Array, match: IndexMatch) -> Array:
 
 def _speaker(query: Query, chunks: ChunkIndex) -> Array:
     """Penalties, so that documents, which have no speaker, are not put at a disadvantage."""
-    named = {key for term in query.terms for key in chunks.speakers.get(term, ())}
+    named = {name for term in query.terms for name in chunks.speakers.get(term, ())}
     if query.first_person and query.request.speaker:
-        named.add(hash(query.request.speaker.casefold()))
+        named.add(key(query.request.speaker.casefold()))
     theirs = among(chunks["speaker"], named) & chunks["alive"]
     machine: Mask = among(chunks["role"], keys(("assistant", "system", "tool")))
     penalty = np.zeros(len(chunks), np.float32)
@@ -129,11 +130,15 @@ def _dates(search: SearchSession, view: IndexView) -> Array:
 def _facts(search: SearchSession, view: IndexView) -> Array:
     """Score episodes by their claims, which are short and have pronouns and dates spelt out."""
     claims, match = view.index(ClaimIndex), search.match(ClaimIndex, view)
-    scores = total(fuse(match), len(claims)) * match.known
-    if weight := search.query.recipe.weight("bridges"):
-        scores += weight * signals.bridges(claims, scores, match.known & (claims["fact"] != 0))
+    weight, episodes = search.query.recipe.weight("bridges"), claims["episode"]
+    if match.is_large:
+        rows, parts = shortlisted(match, match.known, _BEST_CLAIMS, weight)
+        scores, episodes = total(parts, len(rows)), episodes[rows]
+    else:
+        scores = total(fuse(match), len(claims)) * match.known
+        if weight:
+            bridges = signals.bridges(claims, scores, match.known & claims.settled)
+            scores += weight * signals.bridge_bonus(bridges, scores)
     least = np.partition(scores, -_BEST_CLAIMS)[-_BEST_CLAIMS] if len(scores) > _BEST_CLAIMS else 0
-    rows = np.flatnonzero(scores > max(least, 0))
-    return _FACTS * through_claims(
-        view.index(ChunkIndex), claims["episode"][rows], scores[rows] - max(least, 0)
-    )
+    best = np.flatnonzero(scores > max(least, 0))
+    return _FACTS * through_claims(view.index(ChunkIndex), episodes[best], scores[best] - max(least, 0))

@@ -54,7 +54,7 @@ def asks_about_facts(filters: Filters) -> bool:
 
 def fact_kinds(view: IndexView, filters: Filters, facts: Cells, decisions: Decisions) -> Mask:
     """Apply the filters that concern facts. An episode or entity passes if one of its facts does."""
-    mask: Mask = facts["fact"] != 0
+    mask: Mask = facts.settled.copy() if isinstance(facts, ClaimIndex) else facts["fact"] != 0
     for column, span in (("valid_to", filters.valid_to), ("superseded_at", filters.superseded_at)):
         if span is not None:
             mask &= within(facts[column], span)
@@ -84,15 +84,24 @@ def named_in(view: IndexView, rows: Mask) -> Array:
     return np.concatenate([claims["subject"][rows], claims["object"][rows], mentioned])
 
 
+def cells(facts: Cells, column: str, rows: Array) -> Array:
+    return facts.take(column, rows) if isinstance(facts, Index) else facts[column][rows]
+
+
+def reached(facts: Cells, column: str, time: int) -> Mask:
+    """The rows whose time in this column has come. The mask may be shared, and must not be changed."""
+    return facts.reached(column, time) if isinstance(facts, ClaimIndex) else facts[column] <= time
+
+
 def fact_times(query: Query, facts: Cells, ended: bool) -> Mask:
     """True at the query's time; or with `ended`, begun by then. A filter on a time overrides that."""
     filters = query.filters
     if filters.valid_from is None:
-        mask: Mask = facts["valid_from"] <= query.time
+        mask = reached(facts, "valid_from", query.time).copy()
     else:
         mask = np.asarray(within(facts["valid_from"], filters.valid_from))
     if not ended and filters.valid_to is None and filters.superseded_at is None:
-        mask &= facts["valid_to"] > query.time
+        mask &= ~reached(facts, "valid_to", query.time)
     if filters.recorded_at is not None:
         mask &= within(facts["fact_recorded_at"], filters.recorded_at)
     return mask
@@ -101,5 +110,4 @@ def fact_times(query: Query, facts: Cells, ended: bool) -> Mask:
 def edges(view: IndexView, query: Query) -> Mask:
     """The claims that a walk may follow."""
     claims = view.index(ClaimIndex)
-    settled: Mask = claims["fact"] != 0
-    return claims.known(query.known_at) & settled & fact_times(query, claims, False)
+    return claims.known(query.known_at) & claims.settled & fact_times(query, claims, False)

@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 
 from hitherto.graph.records import Record
-from hitherto.retrieval.index.base import Index
+from hitherto.retrieval.index.base import Index, some
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.sources import SourceKind
-from hitherto.retrieval.index.table import DAY, Array, Mask
+from hitherto.retrieval.index.table import DAY, Array, Mask, key
 from hitherto.retrieval.ranking import filters, graph_walk
 from hitherto.retrieval.ranking.scoring import IndexMatch, SearchSession
 from hitherto.retrieval.ranking.signals import changelog_bonus
@@ -22,6 +22,7 @@ ScoreParts = dict[str, Array]
 
 # Scores are in standard deviations of the cosine. These weights put the other methods on that scale.
 _KEYWORD, _WEAK_KEYWORD = 6.0, 0.1
+UNEMBEDDED = 1.5  # a row that still waits for its vector must not lose to those that have theirs
 _GRAPH = 3.0
 _RANK_OFFSET, _RANK_DEPTH, _RANK_WEIGHT = 60, 1000, 4.0
 _RECENCY, _IMPORTANCE = 0.2, 1.0
@@ -70,6 +71,7 @@ class Scope(ABC):
 
     def __init__(self, half_lives: Mapping[str, float]) -> None:
         self._half_lives = half_lives
+        self._half_lives_by_key = {key(kind): days for kind, days in half_lives.items()}
 
     @abstractmethod
     def allowed(self, search: SearchSession, view: IndexView) -> Mask:
@@ -103,30 +105,47 @@ class Scope(ABC):
         self, search: SearchSession, view: IndexView, parts: ScoreParts, allowed: Mask, limit: int, group: str
     ) -> Ranked:
         index = view.index(self.index)
-        rows = shortlist(np.where(allowed, total(parts, len(index)), -np.inf), index[group], limit)
-        parts = {name: part[rows] for name, part in parts.items()}
+        rows = top_rows(np.where(allowed, total(parts, len(index)), -np.inf), index[group], limit)
+        return self.order(
+            search, index, rows, {name: part[rows] for name, part in parts.items()}, limit, group
+        )
+
+    def order(
+        self, search: SearchSession, index: Index, rows: Array, parts: ScoreParts, limit: int, group: str
+    ) -> Ranked:
+        """Add the last small bonuses to the top rows, and sort them."""
+        at = index["at"][rows]
         if len(rows) and "content_kind" in index.types:
-            parts |= self._ageing(search, index, rows) | changelog_bonus(search.query, index, rows)
-        order = np.lexsort((index["tie"][rows], -index["at"][rows], -total(parts, len(rows))))
+            kinds = index.take("content_kind", rows)
+            parts |= self._ageing(search, kinds, at) | {
+                "importance": _IMPORTANCE * index.take("importance", rows)
+            }
+            parts |= changelog_bonus(search.query, kinds, at)
+        order = np.lexsort((index["key"][rows], -at, -total(parts, len(rows))))
         order = order[_firsts(index[group][rows[order]], limit)]
         return Ranked(rows[order], {name: part[order] for name, part in parts.items()})
 
-    def _find(self, search: SearchSession, view: IndexView, limit: int) -> list[ScoredHit]:
+    def scored(self, search: SearchSession, view: IndexView, allowed: Mask, limit: int) -> list[ScoredHit]:
+        """Score every row, and read the best of those that are allowed."""
         match, recipe = search.match(self.index, view), search.query.recipe
+        parts = fuse(match)
+        if "graph" in recipe.methods:
+            parts["graph"] = _GRAPH * self._walk(search, view, search.query.request.origins)
+        if match.cosines is None and (search.query.text or "graph" in recipe.methods):
+            allowed &= total(parts, len(allowed)) > 0  # without vectors, a row that scores 0 is no match
+        if recipe.fusion == "rank":
+            parts = {name: _reciprocal_ranks(part, allowed, name == "vector") for name, part in parts.items()}
+        self.add_signals(search, view, parts, allowed)
+        return self.best(search, view, parts, allowed, limit)
+
+    def _find(self, search: SearchSession, view: IndexView, limit: int) -> list[ScoredHit]:
+        match = search.match(self.index, view)
         allowed = match.known & self.allowed(search, view)
         if (ids := search.query.filters.ids) is not None:
             allowed &= filters.listed(match.index, ids)
         if not allowed.any():
             return []
-        parts = fuse(match)
-        if "graph" in recipe.methods:
-            parts["graph"] = _GRAPH * self._walk(search, view, search.query.request.origins)
-        if match.vector is None and (search.query.text or "graph" in recipe.methods):
-            allowed &= total(parts, len(allowed)) > 0  # without vectors, a row that scores 0 is no match
-        if recipe.fusion == "rank":
-            parts = {name: _reciprocal_ranks(part, allowed, name == "vector") for name, part in parts.items()}
-        self.add_signals(search, view, parts, allowed)
-        found = self.best(search, view, parts, allowed, limit)
+        found = self.scored(search, view, allowed, limit)
         self._prepare_reranking(search, view, found)
         return found
 
@@ -147,29 +166,30 @@ class Scope(ABC):
             for item in found:
                 item.nearness = float(nearness[item.row])
 
-    def _ageing(self, search: SearchSession, index: Index, rows: Array) -> ScoreParts:
-        """Recency and importance. They are bonuses, so that an old match never loses any of its own score."""
-        kinds, half_lives = index["content_kind"][rows], np.full(len(rows), self._half_lives["reference"])
-        for kind, days in self._half_lives.items():
-            half_lives[kinds == hash(kind)] = days
+    def _ageing(self, search: SearchSession, kinds: Array, at: Array) -> ScoreParts:
+        """Recency is a bonus, so that an old match never loses any of its own score."""
+        half_lives = np.full(len(kinds), self._half_lives["reference"])
+        for kind, days in self._half_lives_by_key.items():
+            half_lives[kinds == kind] = days
         # Counted back from the newest candidate, so that the newer also wins in a graph that has lain idle.
-        at = np.minimum(index["at"][rows], search.query.time)
+        at = np.minimum(at, search.query.time)
         freshness = np.exp2((at - at.max()) / DAY / half_lives)
-        return {
-            "recency": _RECENCY * search.query.recipe.weight("recency") * freshness,
-            "importance": _IMPORTANCE * index["importance"][rows],
-        }
+        return {"recency": _RECENCY * search.query.recipe.weight("recency") * freshness}
 
 
-def fuse(match: IndexMatch) -> ScoreParts:
+def keyword_scale(match: IndexMatch) -> float:
     # No row matches all of a long query, so scale by the best keyword score that any row has.
-    scale = _KEYWORD / math.sqrt(max(match.best_keyword, _WEAK_KEYWORD))
-    parts = {} if match.keyword is None else {"keyword": scale * match.keyword}
-    if match.vector is not None:
-        parts["vector"] = match.vector
-        # A row that still waits for its vector must not lose to those that have theirs.
-        if match.keyword is not None and match.stats.embedded_count < match.stats.count:
-            parts["keyword"] = np.where(match.stats.embedded, parts["keyword"], 1.5 * parts["keyword"])
+    return _KEYWORD / math.sqrt(max(match.best_keyword, _WEAK_KEYWORD))
+
+
+def fuse(match: IndexMatch, rows: Array | None = None) -> ScoreParts:
+    """The methods' scores of these rows, or of all."""
+    parts = {} if match.keywords is None else {"keyword": keyword_scale(match) * match.keywords.at(rows)}
+    if match.cosines is not None:
+        parts["vector"] = match.cosines.at(rows)
+        if match.keywords is not None and match.stats.embedded_count < match.stats.count:
+            embedded = some(match.stats.embedded, rows)
+            parts["keyword"] = np.where(embedded, parts["keyword"], UNEMBEDDED * parts["keyword"])
     return parts
 
 
@@ -180,7 +200,7 @@ def total(parts: ScoreParts, size: int) -> Array:
     return scores
 
 
-def shortlist(scores: Array, groups: Array, wanted: int) -> Array:
+def top_rows(scores: Array, groups: Array, wanted: int) -> Array:
     """The best rows, with their ties: enough to hold `wanted` groups, and some to spare."""
     size = max(_POOL, 3 * wanted)
     while size < len(scores) and (least := np.partition(scores, -size)[-size]) > -np.inf:

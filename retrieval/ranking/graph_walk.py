@@ -42,7 +42,7 @@ def is_known(view: IndexView, name: str) -> bool:
 def latest(view: IndexView, edges: Mask) -> Array:
     """The keys of the entities that the latest episodes to give any facts spoke of."""
     claims, rows = view.index(ClaimIndex), np.flatnonzero(edges)
-    rows = rows[np.lexsort([claims[name][rows] for name in ("tie", "recorded_at", "at")])[::-1]]
+    rows = rows[np.lexsort([claims[name][rows] for name in ("key", "recorded_at", "at")])[::-1]]
     _, firsts = np.unique(claims["episode"][rows], return_index=True)
     recent = edges & among(claims["episode"], claims["episode"][rows[np.sort(firsts)[:_LATEST_EPISODES]]])
     return np.unique(named_in(view, recent))

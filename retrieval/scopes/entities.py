@@ -60,7 +60,7 @@ class EntityScope(Scope):
             size *= 2
 
     def read(self, search: SearchSession, view: IndexView, ranked: Ranked) -> list[ScoredHit]:
-        heads = list(map(view.decisions().entity, ids := view.index(EntityIndex)["id"][ranked.rows].tolist()))
+        heads = list(map(view.decisions().entity, ids := view.index(EntityIndex).ids(ranked.rows)))
         entities = view.reader.by_id(Entity, [*ids, *heads])
         found: dict[str, ScoredHit] = {}
         for id, head, (row, parts) in zip(ids, heads, ranked, strict=True):

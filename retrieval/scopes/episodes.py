@@ -55,7 +55,7 @@ class EpisodeScope(Scope):
         """Prefix each passage with the question that it answers, and with its date if the query names one."""
         chunks = view.index(ChunkIndex)
         before = chunks.layout.before[[item.row for item in found]]
-        ids = np.where((before >= 0) & chunks["asks"][before], chunks["id"][before], "").tolist()
+        ids = np.where((before >= 0) & chunks["asks"][before], chunks.ids(before), "").tolist()
         texts: dict[str, str] = dict(view.reader.rows(Chunk, ("id", "text"), id=set(ids) - {""}))
         for item, id in zip(found, ids, strict=True):
             if id in texts:
@@ -65,10 +65,7 @@ class EpisodeScope(Scope):
 
     def read(self, search: SearchSession, view: IndexView, ranked: Ranked) -> list[ScoredHit]:
         chunks = view.index(ChunkIndex)
-        episode_ids, chunk_ids = (
-            chunks["episode_id"][ranked.rows].tolist(),
-            chunks["id"][ranked.rows].tolist(),
-        )
+        episode_ids, chunk_ids = chunks.ids(ranked.rows, "episode_id"), chunks.ids(ranked.rows)
         episodes = view.reader.by_id(Episode, episode_ids)
         counts = chunks.layout.chunks[chunks.layout.episode_of[ranked.rows]].tolist()
         records = {episode.id for episode in episodes.values() if episode.kind == "json"}
@@ -92,7 +89,7 @@ class PassageScope(EpisodeScope):
     group = "key"
 
     def read(self, search: SearchSession, view: IndexView, ranked: Ranked) -> list[ScoredHit]:
-        ids = view.index(ChunkIndex)["id"][ranked.rows].tolist()
+        ids = view.index(ChunkIndex).ids(ranked.rows)
         chunks = view.reader.by_id(Chunk, ids)
         found = []
         for id, (row, parts) in zip(ids, ranked, strict=True):

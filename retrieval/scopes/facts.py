@@ -1,6 +1,6 @@
 """The scope of facts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -11,13 +11,15 @@ from hitherto.graph.marks import read_marks
 from hitherto.graph.records import Claim, Entity, Fact, SummaryRecord
 from hitherto.graph.stores.rows import encode
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
+from hitherto.retrieval.index.base import some
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.claims import ClaimIndex
 from hitherto.retrieval.index.table import Array, Mask, among, keys, times
 from hitherto.retrieval.ranking import filters, signals
-from hitherto.retrieval.ranking.fusion import Ranked, Scope, ScoredHit, ScoreParts, total
+from hitherto.retrieval.ranking.fusion import Ranked, Scope, ScoredHit, ScoreParts, top_rows, total
 from hitherto.retrieval.ranking.graph_walk import Reach
 from hitherto.retrieval.ranking.scoring import SearchSession
+from hitherto.retrieval.ranking.shortlist import Bonus, shortlisted
 from hitherto.retrieval.results import Hit, source_of
 
 _DATES, _SPEAKER = 4.0, 1.5
@@ -49,15 +51,23 @@ class FactScope(Scope):
         return reach.claims
 
     def add_signals(self, search: SearchSession, view: IndexView, parts: ScoreParts, allowed: Mask) -> None:
-        claims, query, weight = view.index(ClaimIndex), search.query, search.query.recipe.weight
-        if weight("dates") and query.periods:
-            said = signals.said_in(query.periods, claims["at"]) * (claims["about_days"] == 0)
-            parts["dates"] = _DATES * weight("dates") * (said + signals.happened_in(query.periods, claims))
-        if weight("speaker") and query.first_person:
-            own = among(claims["subject"], _askers(view, query.request.speaker))
-            parts["speaker"] = own * np.float32(_SPEAKER * weight("speaker"))
-        if weight("bridges") and query.text and query.known_at is None:
-            parts["bridges"] = weight("bridges") * signals.bridges(claims, total(parts, len(claims)), allowed)
+        claims, query = view.index(ClaimIndex), search.query
+        parts |= _Signals(search, view).of(None)
+        if query.recipe.weight("bridges") and query.text and query.known_at is None:
+            scores = total(parts, len(claims))
+            bonus = signals.bridge_bonus(signals.bridges(claims, scores, allowed), scores)
+            parts["bridges"] = query.recipe.weight("bridges") * bonus
+
+    def scored(self, search: SearchSession, view: IndexView, allowed: Mask, limit: int) -> list[ScoredHit]:
+        match, recipe = search.match(ClaimIndex, view), search.query.recipe
+        # A walk gives a score to every row, and a rank depends on them all.
+        if not match.is_large or "graph" in recipe.methods or recipe.fusion == "rank":
+            return super().scored(search, view, allowed, limit)
+        own = _Signals(search, view)
+        rows, parts = shortlisted(match, allowed, limit, recipe.weight("bridges"), own.bonuses(), own.of)
+        top = top_rows(total(parts, len(rows)), match.index[self.group][rows], limit)
+        parts = {name: part[top] for name, part in parts.items()}
+        return self.read(search, view, self.order(search, match.index, rows[top], parts, limit, self.group))
 
     def best(
         self, search: SearchSession, view: IndexView, parts: ScoreParts, allowed: Mask, limit: int
@@ -67,7 +77,7 @@ class FactScope(Scope):
         return self._as_then_known(search, view, parts, allowed, limit)
 
     def read(self, search: SearchSession, view: IndexView, ranked: Ranked) -> list[ScoredHit]:
-        ids = view.index(ClaimIndex)["fact_id"][ranked.rows].tolist()
+        ids = view.index(ClaimIndex).ids(ranked.rows, "fact_id")
         facts = view.reader.by_id(Fact, ids)
         return _found(
             view,
@@ -86,19 +96,23 @@ class FactScope(Scope):
         mask = filters.fact_kinds(view, query.filters, facts, decisions) & filters.fact_times(
             query, facts, ended
         )
-        if self._wanted == "ended":  # a retracted fact was never true
-            return mask & (facts["valid_to"] <= query.time) & (facts["valid_from"] < facts["valid_to"])
-        return mask & (facts["valid_to"] > query.time) if self._wanted == "true" else mask
+        if self._wanted == "ended":
+            mask &= filters.reached(facts, "valid_to", query.time)
+            rows = np.flatnonzero(mask)  # a retracted fact was never true
+            mask[rows] = filters.cells(facts, "valid_from", rows) < filters.cells(facts, "valid_to", rows)
+        elif self._wanted == "true":
+            mask &= ~filters.reached(facts, "valid_to", query.time)
+        return mask
 
     def _as_then_known(
         self, search: SearchSession, view: IndexView, parts: ScoreParts, allowed: Mask, limit: int
     ) -> list[ScoredHit]:
         """Rank the claims in force at `known_at`, and run the timeline function on the best ones' slots."""
-        ids, size = view.index(ClaimIndex)["id"], 2 * limit
+        index, size = view.index(ClaimIndex), 2 * limit
         fact_of: dict[str, Fact | None] = {}
         while True:
             ranked = self.rank(search, view, parts, allowed, size, "key")
-            claims = ids[ranked.rows].tolist()
+            claims = index.ids(ranked.rows)
             fact_of |= self._facts_of_claims(search, view, {id for id in claims if id not in fact_of})
             best: dict[str, tuple[Fact, int, dict[str, float]]] = {}
             for id, scored in zip(claims, ranked, strict=True):
@@ -118,6 +132,41 @@ class FactScope(Scope):
         return {
             id: fact if ok else None for fact, ok in zip(facts, passing, strict=True) for id in fact.claims
         }
+
+
+class _Signals:
+    """Dates and the speaker: the signals that a claim has by itself."""
+
+    def __init__(self, search: SearchSession, view: IndexView) -> None:
+        query, weight = search.query, search.query.recipe.weight
+        self._claims = view.index(ClaimIndex)
+        self._dates, self._speaker = _DATES * weight("dates"), _SPEAKER * weight("speaker")
+        self._periods = query.periods if self._dates else []
+        self._askers = _askers(view, query.request.speaker) if self._speaker and query.first_person else None
+
+    def of(self, rows: Array | None) -> ScoreParts:
+        parts = {"dates": self._timeliness(rows)} if self._periods else {}
+        if self._askers is not None:
+            own = among(some(self._claims["subject"], rows), self._askers)
+            parts["speaker"] = own * np.float32(self._speaker)
+        return parts
+
+    def bonuses(self) -> Iterator[Bonus]:
+        claims = self._claims
+        if self._periods:
+            rows = np.flatnonzero(
+                signals.said_near(self._periods, claims["at"]) | (claims["about_days"] != 0)
+            )
+            yield rows, self._timeliness(rows)
+        if self._askers is not None:
+            yield np.flatnonzero(among(claims["subject"], self._askers)), self._speaker
+
+    def _timeliness(self, rows: Array | None) -> Array:
+        claims = self._claims
+        days = claims["about_days"] if rows is None else claims.take("about_days", rows)
+        said = signals.said_in(self._periods, some(claims["at"], rows)) * (days == 0)
+        timeliness: Array = self._dates * (said + signals.happened_in(self._periods, claims, rows))
+        return timeliness
 
 
 def _askers(view: IndexView, speaker: str | None) -> Array:

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from hitherto.graph import summaries
 from hitherto.graph.records import Claim, Fact, SummaryKind, SummaryRecord
-from hitherto.graph.stores.base import Between, Reader
+from hitherto.graph.stores.base import Between
 from hitherto.retrieval.index.base import Columns, Index
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.claims import ClaimIndex
+from hitherto.retrieval.index.episode_traits import EpisodeTraits
 from hitherto.retrieval.index.table import Array, Mask, among, keys
 from hitherto.retrieval.ranking import filters, signals
 from hitherto.retrieval.ranking.fusion import Ranked, Scope, ScoredHit, ScoreParts
@@ -42,7 +43,7 @@ class SummaryIndex(Index):
         ("kind", "hit", "episode", "fact", "conclusive", "began", "at", "recorded_at"), np.int64
     )
 
-    def _columns(self, reader: Reader, read: Columns, whole: bool) -> Mapping[str, ArrayLike]:
+    def _columns(self, read: Columns, episodes: EpisodeTraits) -> Mapping[str, ArrayLike]:
         sentences = list(map(json.loads, read["sentences"]))
         hits = zip(read["kind"], read["subject"], read["id"], strict=True)
         return {
@@ -100,7 +101,7 @@ class SummaryScope(Scope):
             parts["dates"] = _DATES * query.recipe.weight("dates") * _timeliness(search, index)
 
     def read(self, search: SearchSession, view: IndexView, ranked: Ranked) -> list[ScoredHit]:
-        ids = view.index(SummaryIndex)["id"][ranked.rows].tolist()
+        ids = view.index(SummaryIndex).ids(ranked.rows)
         stored, found = view.reader.by_id(SummaryRecord, ids), []
         for id, (row, parts) in zip(ids, ranked, strict=True):
             if id in stored and (
@@ -166,7 +167,7 @@ def _as_known(search: SearchSession, view: IndexView, summary: SummaryRecord) ->
 def _strengths(search: SearchSession, view: IndexView) -> Array:
     """As `confidence.strength`, for every row, with a bonus for those from a time that the query names."""
     match, asked = search.match(SummaryIndex, view), search.query.vector(view.graph.embedder)
-    keyword = np.zeros(len(match.index), np.float32) if match.keyword is None else match.keyword
+    keyword = np.zeros(len(match.index), np.float32) if match.keywords is None else match.keywords.at(None)
     cosines = keyword if asked is None else match.index.cosines(asked, match.stats)
     return cosines + 0.5 * keyword + _OF_THE_TIME * _timeliness(search, match.index)
 

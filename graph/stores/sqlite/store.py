@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from hitherto.errors import ConfigurationError, NotFound, Unavailable
 from hitherto.graph.records import KINDS
 from hitherto.graph.stores.base import GraphInfo, Reader, Store, T, Writer, new_graph
 from hitherto.graph.stores.sql import GRAPH_COLUMNS, table
 from hitherto.graph.stores.sqlite import faults, opening
+from hitherto.graph.stores.sqlite.cache_files import CacheFiles
 from hitherto.graph.stores.sqlite.health import DiskCheck, PageCheck
 from hitherto.graph.stores.sqlite.pages import descriptors
 from hitherto.graph.stores.sqlite.secure_delete import Scrubber, is_purged, note_write
@@ -39,6 +40,7 @@ class SqliteStore(Store):
         self._read_only: str | None = None  # why, if it is
         self._damaged_record: faults.DamagedRecord | None = None
         real = Path(os.path.realpath(path))  # SQLite keeps the log beside the file, not beside a link to it
+        self._cache_files = CacheFiles(real)
         descriptors.hold(real)
         with ExitStack() as resources:
             resources.callback(descriptors.release, real)
@@ -58,6 +60,9 @@ class SqliteStore(Store):
             self._finish = weakref.finalize(self, _finish, resources.pop_all(), os.getpid())
         if migrated:
             self._scrubber.after_write()
+        self.keeps_cache_files = not self._read_only
+        if self.keeps_cache_files:
+            self._cache_files.remove_strays(lambda: {graph.id for graph in self.graphs()})
 
     def _open(self, path: Path, create: bool, resources: ExitStack) -> bool:
         self._file = opening.File(path, _BUSY_SECONDS)
@@ -111,6 +116,7 @@ class SqliteStore(Store):
 
     def delete_graph(self, graph: str) -> None:
         with self._write_transaction() as connection:
+            self._cache_files.remove(graph)
             for kind in KINDS:
                 connection.execute(f"DELETE FROM {table(kind)} WHERE graph = ?", [graph])
             connection.execute("DELETE FROM graph WHERE id = ?", [graph])
@@ -138,8 +144,16 @@ class SqliteStore(Store):
                 raise
             writer.finish()
             if writer.erased:
+                self._cache_files.remove(graph)
                 self._scrubber.note_erasure(connection)
             return result
+
+    def create_cache_file(self, graph: str, name: str, size: int) -> BinaryIO:
+        with self._write_transaction() as connection:
+            return self._cache_files.create(_graph(connection, graph).id, name, size)
+
+    def open_cache_file(self, graph: str, name: str) -> BinaryIO | None:
+        return self._cache_files.open(graph, name)
 
     def purge(self, force: bool = False) -> None:
         if self._read_only:

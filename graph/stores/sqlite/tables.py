@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
-from hitherto.graph.records import Episode, Record, Thread
-from hitherto.graph.stores.base import GraphInfo, Reader, Where, Writer
+from hitherto.graph.records import Episode, Record, Thread, Vector
+from hitherto.graph.stores.base import SCAN_ROWS, GraphInfo, Reader, Where, Writer
 from hitherto.graph.stores.rows import Row, columns
 from hitherto.graph.stores.sql import comparisons, quoted, table
 
@@ -46,6 +47,16 @@ class SqliteReader(Reader):
         return self._connection.execute(
             f"{sql} LIMIT ?", [*values, -1 if limit is None else limit]
         ).fetchall()
+
+    def _scan(self, kind: type[Record], fields: Sequence[str], where: Where) -> Iterator[list[Row]]:
+        self.recent.append(Query(kind, where))
+        source, values = self._source(kind, where)
+        if "id" not in where and kind is not Vector:  # in the order of the file, as vectors are anyway
+            graph_rows = f"SELECT rowid FROM {table(kind)} WHERE graph = ?"
+            source = source.replace("WHERE graph = ?", f"NOT INDEXED WHERE rowid IN ({graph_rows})", 1)
+        with closing(self._connection.execute(f"SELECT {quoted(fields)} {source}", values)) as cursor:
+            while rows := cursor.fetchmany(SCAN_ROWS):
+                yield rows
 
     def _count(self, kind: type[Record], where: Where) -> int:
         source, values = self._source(kind, where)

@@ -4,32 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hitherto.graph.stores.sqlite.tables import SqliteReader
+from support.indexes import answers, change
 from support.searching import chat, episodes, objects, state
-
-PEOPLE, THINGS = ["Ana", "Ben", "Cy"], ["tea", "Oslo", "a red bike", "jazz", "Ben"]
-
-
-def change(graph, chance, ids, step):
-    roll = chance.random()
-    if roll < 0.2 and ids:
-        graph.delete_episode(ids.pop(chance.randrange(len(ids))))
-    elif roll < 0.3 and ids and (facts := graph.facts(as_of="2026-01-01")):
-        graph.retract(chance.choice(sorted(facts, key=lambda fact: fact.text)).id)
-    else:
-        relation, flag = chance.choice([("likes", ""), ("likes", "ends"), ("lives in", "single")])
-        line = f"{chance.choice(PEOPLE)} | {relation} | {chance.choice(THINGS)} | {flag}"
-        fields = {"speaker": chance.choice(PEOPLE), "thread": chance.choice("tu")}
-        fields |= {"at": f"2025-0{chance.randint(1, 9)}-01", "metadata": {"odd": step % 2}}
-        ids.append(graph.add(line + "\nIs that so? " * chance.choice([0, 1, 70]), id=f"e{step}", **fields))
-
-
-def answers(graph):
-    found = {}
-    for scope in ("facts", "episodes", "entities"):
-        for number, options in enumerate([{"include_ended": True}, {"filters": {"metadata": {"odd": 1}}}]):
-            hits = graph.search("Ana likes tea in March", scope=scope, limit=50, **options).hits
-            found |= {(scope, number, hit.id, hit.valid_to): hit.score for hit in hits}
-    return found
 
 
 @pytest.mark.parametrize("seed", range(3))
