@@ -52,17 +52,21 @@ def repeated_turns(chats: dict[str, list[Chat]], round: int) -> list[dict[str, A
     ]
 
 
-def made_up_facts(data: Path, count: int) -> list[dict[str, str]]:
-    """LoCoMo's own summaries of its turns, as facts that join entities at random."""
-    sentences = [
+def sentences(data: Path) -> list[str]:
+    """LoCoMo's own summaries of its turns."""
+    return [
         " ".join(observation[0].split())
         for sample in locomo_samples(data)
         for session in sample["observation"].values()
         for observations in session.values()
         for observation in observations
     ]
+
+
+def made_up_facts(data: Path, count: int) -> list[dict[str, str]]:
+    """Those sentences, retold as often as it takes, as facts that join entities at random."""
     chance, entities = random.Random(count), range(count // _FACTS_AN_ENTITY)
-    texts = _retold(data, sentences)
+    texts = _retold(data, sentences(data))
     facts = []
     for text in itertools.islice(texts, count):
         subject, object = (f"thing {number}" for number in chance.sample(entities, 2))
