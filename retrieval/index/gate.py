@@ -10,8 +10,8 @@ from hitherto.graph.stores.base import GraphInfo, Reader, Store
 _may_wait = ContextVar("may_wait", default=True)
 
 
-class WouldWait(Exception):
-    """The query would have to wait for an index, and was told not to."""
+class WouldWait(BaseException):
+    """The query would have to wait for an index, and was told not to. Like a cancellation, it is no error."""
 
 
 @contextmanager
