@@ -20,6 +20,7 @@ from hitherto.ingest.reembed import count_records
 from support import llama
 from support.bolt import fresh, tidy
 from support.chat_server import REPLY, ChatServer
+from support.collector import Collector
 from support.fakes import WordEmbedder
 from support.needs import need
 from support.ray_cluster import PATIENCE, eventually, ray_server
@@ -74,10 +75,17 @@ def chat_model():
 
 
 @pytest.fixture(scope="module")
-def cluster(bolt_url, model, chat_model):
+def collector():
+    with Collector() as collector:
+        yield collector
+
+
+@pytest.fixture(scope="module")
+def cluster(bolt_url, model, chat_model, collector):
     need(find_spec("ray") and find_spec("torch"), "needs the ray and torch extras")
     variables = {"HITHERTO_STORE": bolt_url, "HITHERTO_LLM_URL": model.url, "HITHERTO_ADMIN_KEY": KEY}
     variables |= {"HITHERTO_CHAT_URL": f"{chat_model.url}/v1", "HITHERTO_CHAT_KEY": "theirs"}
+    variables |= {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, "OTEL_BSP_SCHEDULE_DELAY": "500"}
     with tidy(bolt_url), ray_server(ARGUMENTS, **variables) as cluster:
         yield cluster
 
@@ -177,6 +185,18 @@ def test_a_graph_keeps_to_one_replica_and_graphs_spread(cluster, http):
     assert answered.count(first) >= 17  # a replica that is slow to give its queue's length is passed over
     others = (http.get(f"{cluster.url}/v1/graphs/absent-{n}/status") for n in range(32))
     assert any(reply.headers[REPLICA] != first for reply in others)
+
+
+def test_a_trace_crosses_deployments_and_holds_no_text(http, collector):
+    add(http, ["loom 10"])
+    trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+    http.post("/search", json={"query": "loom"}, headers={"traceparent": f"00-{trace}-00f067aa0ba902b7-01"})
+    embedding = "embeddings Xenova/all-MiniLM-L6-v2"
+    caller = ["POST /v1/graphs/{graph}/search", "hitherto.search", "hitherto.stage.embed_query", embedding]
+    wanted = [*caller, "hitherto.model_batch", embedding]
+    eventually(lambda: wanted in [span.path for span in collector.spans(trace)], 60)
+    eventually(lambda: "hitherto.read_batch" in [span.name for span in collector.spans()], 60)
+    assert b"loom" not in b"".join(collector.bodies)
 
 
 def test_guards_and_errors_are_those_of_the_plain_server(cluster, http):
