@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Any
 
 from hitherto import trace_export
 from hitherto.chat.state import ChatState
@@ -25,6 +26,7 @@ from hitherto.models.judge.model import OnnxJudge
 from hitherto.models.llm import LanguageModel, make_language_model
 from hitherto.models.protocols import Embedder, Judge, Reranker
 from hitherto.models.settings import make_embedder, make_previous_embedder, make_reranker
+from hitherto.recent_values import RecentValues
 from hitherto.retrieval.retriever import Retriever
 from hitherto.settings import Settings
 from hitherto.text.iso_time import to_utc
@@ -46,6 +48,7 @@ class Components:
         trace_export.start()
         self.settings = settings
         self.chats = ChatState()
+        self.window_starts = RecentValues[Any](10_000, 86_400)  # see services/message_window.py
         self._clock = clock or (lambda: datetime.now(UTC))
         self.language_model = make_language_model(settings)
         self.embedder = embedder or make_embedder(settings)

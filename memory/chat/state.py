@@ -4,7 +4,7 @@ import atexit
 import logging
 import threading
 import time
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ from typing import Literal
 
 from hitherto import metrics
 from hitherto.errors import HithertoError, Overloaded
+from hitherto.recent_values import RecentValues
 
 log = logging.getLogger("hitherto.chat")
 
@@ -46,27 +47,6 @@ class Failures:
         log.warning("%s: %s", _CONSEQUENCES[step], cause)
 
 
-class RecentValues:
-    """A cache with a limit on its size, and on the age of what it returns."""
-
-    def __init__(self, size: int, seconds: float) -> None:
-        self._size, self._seconds = size, seconds
-        self._values: OrderedDict[Hashable, tuple[float, str]] = OrderedDict()
-        self._lock = threading.RLock()
-
-    def get(self, key: Hashable) -> str | None:
-        with self._lock:
-            until, value = self._values.get(key, (0.0, ""))
-        return value if until > time.monotonic() else None
-
-    def put(self, key: Hashable, value: str) -> None:
-        with self._lock:
-            self._values[key] = time.monotonic() + self._seconds, value
-            self._values.move_to_end(key)
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
-
-
 @dataclass
 class _Write:
     work: Callable[[], None]
@@ -79,8 +59,8 @@ class ChatState:
 
     def __init__(self) -> None:
         self.failures = Failures()
-        self.blocks = RecentValues(1000, 300)  # by turn, for the further calls of its tool loop
-        self.episodes = RecentValues(20_000, 86_400)  # by message: the id that it is stored under
+        self.blocks = RecentValues[str](1000, 300)  # by turn, for the further calls of its tool loop
+        self.episodes = RecentValues[str](20_000, 86_400)  # by message: the id that it is stored under
         self._reads = threading.BoundedSemaphore(_MAX_READS)
         self._waiting: dict[Hashable, deque[_Write]] = {}  # the first of each is under way
         self._changed = threading.Condition()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from hitherto.auth.redaction import redact
 from hitherto.errors import Conflict, InvalidInput, NotFound
 from hitherto.graph.records import Note
-from hitherto.graph.stores.base import Reader, Writer
+from hitherto.graph.stores.base import Between, Reader, Writer
 from hitherto.schemas.responses import Deleted
 from hitherto.schemas.validation import Id, Input
 from hitherto.services.access import GraphAccess
@@ -94,7 +94,7 @@ def _change(graph: GraphAccess, name: str, change: Callable[[Block], Block]) -> 
 
 
 def _ids(reader: Reader) -> list[str]:
-    return [id for (id,) in reader.rows(Note, ["id"]) if id.startswith(_PREFIX)]
+    return [id for (id,) in reader.rows(Note, ["id"], id=Between(_PREFIX, _PREFIX + "~"))]
 
 
 def _stored_or_empty(reader: Reader, name: str, now: datetime) -> Block:

@@ -2,19 +2,22 @@
 
 Nothing is stored: folding is replayed from the thread's start. So every replica gives the same window, it
 changes only at its end between folds (which suits prompt caches), and a deleted message leaves it at once.
+A process remembers where each window began, and replays from there unless a message has changed or gone.
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 
 from pydantic import BaseModel, Field
 
 from hitherto.graph import summaries
-from hitherto.graph.records import Episode, SummaryRecord
-from hitherto.graph.stores.base import Between, Reader
+from hitherto.graph.records import Episode, FeedEntry, SummaryRecord
+from hitherto.graph.stores.base import FEED_LENGTH, Between, GraphInfo, Reader
 from hitherto.models.llm import estimate_tokens
+from hitherto.recent_values import RecentValues
 from hitherto.retrieval.context.render import escape_line
 from hitherto.schemas import responses
 from hitherto.schemas.validation import Input
@@ -25,7 +28,10 @@ from hitherto.text.context_block import TAG
 # Shares of the budget. A fold leaves it half empty, so that folds are rare.
 _WARN, _SUMMARY, _KEPT = 0.7, 0.2, 0.3
 _FRAMING = 4  # tokens that a chat template spends on a message
+_TOPICS_AT_ONCE = 16
 _WARNING = "The oldest messages will soon be folded into a summary. Save what must stay in view to a block."
+
+_Sentences = list[summaries.SourcedSentence]
 
 
 class WindowOptions(Input):
@@ -42,16 +48,33 @@ class Window(BaseModel):
     warning: bool = Field(description="70% of the budget is used.")
 
 
-def read_window(reader: Reader, thread: str, budget: int, now: datetime) -> Window:
-    rows = reader.rows(Episode, ["id", "sequence", "content"], "sequence", thread=thread)
-    folded, tokens = _fold([estimate_tokens(content) + _FRAMING for *_, content in rows], budget)
-    in_view = reader.find(Episode, "sequence", id=[id for id, *_ in rows[folded:]])
-    summary = ""
+@dataclass(frozen=True)
+class _Start:
+    """Where a window began at one version of its graph. New messages can only move that forward."""
+
+    seen: GraphInfo
+    folded: int = 0
+    last_folded: int = 0  # this and `latest` are sequence numbers
+    latest: int = 0
+
+
+def read_window(
+    reader: Reader, thread: str, budget: int, now: datetime, starts: RecentValues[_Start]
+) -> Window:
+    start = starts.get(key := (reader.graph.id, thread, budget))
+    if start is None or not _has_only_grown(reader, start):
+        start = _Start(reader.graph)
+    after = Between(start.last_folded + 1) if start.folded else Between()
+    rows = reader.rows(Episode, ["id", "sequence", "content"], "sequence", thread=thread, sequence=after)
+    sizes = [estimate_tokens(content) + _FRAMING for *_, content in rows]
+    more, tokens = _fold(sizes, budget, has_folded=start.folded > 0)
+    in_view = reader.find(Episode, "sequence", id=[id for id, *_ in rows[more:]])
+    folded, summary = start.folded + more, ""
     if folded:
-        topics = reader.find(
-            SummaryRecord, "first", kind="topic", subject=thread, first=Between(high=rows[folded - 1][1])
-        )
-        summary = _summary(topics, {episode.id for episode in in_view}, int(_SUMMARY * budget), now)
+        last_folded = rows[more - 1][1] if more else start.last_folded
+        starts.put(key, _Start(reader.graph, folded, last_folded, rows[-1][1] if rows else start.latest))
+        room, shown = int(_SUMMARY * budget), {episode.id for episode in in_view}
+        summary = _summary(_told(_topics_until(reader, thread, last_folded), shown, room, now), room)
     blocks, warning = read_blocks(reader), tokens >= _WARN * budget
     lines = list(_lines(blocks, summary, warning))
     return Window(
@@ -65,10 +88,21 @@ def read_window(reader: Reader, thread: str, budget: int, now: datetime) -> Wind
     )
 
 
-def _fold(sizes: Sequence[int], budget: int) -> tuple[int, int]:
+def _has_only_grown(reader: Reader, start: _Start) -> bool:
+    """Whether every change to an episode since then has added one."""
+    seen, graph = start.seen, reader.graph
+    if seen.epoch != graph.epoch or not 0 <= graph.revision - seen.revision < FEED_LENGTH:
+        return False
+    # Not `changes_since`, in which an id that was deleted and then used again would pass for a new one.
+    changes = reader.find(FeedEntry, revision=Between(seen.revision + 1, graph.revision))
+    ids = [id for change in changes for id in change.touched.get(Episode.stored_as, ())]
+    return reader.count(Episode, id=set(ids), sequence=Between(start.latest + 1)) == len(ids)
+
+
+def _fold(sizes: Sequence[int], budget: int, has_folded: bool = False) -> tuple[int, int]:
     """How many messages are folded once all have arrived, and how much of the budget is then used."""
     kept: deque[int] = deque()
-    total = reserved = 0
+    total, reserved = 0, int(_SUMMARY * budget) if has_folded else 0
     for size in sizes:
         kept.append(size)
         total += size
@@ -80,18 +114,30 @@ def _fold(sizes: Sequence[int], budget: int) -> tuple[int, int]:
     return len(sizes) - len(kept), reserved + total
 
 
-def _summary(topics: list[SummaryRecord], in_view: set[str], room: int, now: datetime) -> str:
+def _topics_until(reader: Reader, thread: str, sequence: int) -> Iterator[SummaryRecord]:
+    """Those that begin by then, newest first."""
+    where, before = {"kind": "topic", "subject": thread, "first": Between(high=sequence)}, None
+    while page := reader.find(SummaryRecord, "-last", _TOPICS_AT_ONCE, last=Between(high=before), **where):
+        yield from page
+        before = page[-1].last - 1
+
+
+def _told(topics: Iterable[SummaryRecord], in_view: set[str], room: int, now: datetime) -> list[_Sentences]:
+    """What each topic tells that is out of view, until the titles alone would fill the room."""
+    told = []
+    for topic in topics:
+        visible = summaries.visible_sentences(topic, now)
+        sentences = [s for s in visible if s.label == "title" or in_view.isdisjoint(s.episodes)]
+        if summaries.body_of(sentences):
+            told.append(sentences)
+            if (room := room - max(_title_cost(sentences), 1)) < 0:
+                break
+    return told
+
+
+def _summary(newest_first: list[_Sentences], room: int) -> str:
     """When room runs out, the oldest topics are first cut to their titles, and then dropped."""
-    told = [
-        [
-            s
-            for s in summaries.visible_sentences(topic, now)
-            if s.label == "title" or in_view.isdisjoint(s.episodes)
-        ]
-        for topic in topics
-    ]
-    newest_first = [sentences for sentences in reversed(told) if summaries.body_of(sentences)]
-    titles = [_cost([s for s in sentences if s.label == "title"]) for sentences in newest_first]
+    titles = list(map(_title_cost, newest_first))
     # Up to half the room is held for the titles of older topics, so that the newest cannot crowd them out.
     held = max((total for total in accumulate(titles[1:]) if total <= room / 2), default=0)
     lines = []
@@ -101,7 +147,7 @@ def _summary(topics: list[SummaryRecord], in_view: set[str], room: int, now: dat
     return "\n".join(summaries.text_of(line).strip() for line in reversed(lines) if line)
 
 
-def _shrunk(sentences: list[summaries.SourcedSentence], room: int) -> list[summaries.SourcedSentence]:
+def _shrunk(sentences: _Sentences, room: int) -> _Sentences:
     """Drop sentences from the end until the rest fit. The title and the outcome are dropped last."""
     kept = list(sentences)
     while _cost(kept) > max(room, 0):
@@ -109,7 +155,11 @@ def _shrunk(sentences: list[summaries.SourcedSentence], room: int) -> list[summa
     return kept
 
 
-def _cost(sentences: Sequence[summaries.SourcedSentence]) -> int:
+def _title_cost(sentences: _Sentences) -> int:
+    return _cost([s for s in sentences if s.label == "title"])
+
+
+def _cost(sentences: _Sentences) -> int:
     return estimate_tokens(summaries.text_of(sentences)) if sentences else 0
 
 

@@ -106,7 +106,8 @@ def thread_summary(graph: GraphAccess, thread: Name) -> ThreadSummary:
 @operation("GET /threads/{thread}/window", "reader")
 def window(graph: GraphAccess, thread: Name, options: WindowOptions) -> Window:
     with graph.read() as reader:
-        return read_window(reader, find_thread(reader, thread).id, options.max_tokens, graph.components.now())
+        id, now = find_thread(reader, thread).id, graph.components.now()
+        return read_window(reader, id, options.max_tokens, now, graph.components.window_starts)
 
 
 @operation("DELETE /threads/{thread}", "writer")

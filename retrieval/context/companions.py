@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 import numpy as np
 
-from hitherto.graph.records import Chunk, Claim, Fact
+from hitherto.graph.records import Cardinality, Chunk, Claim, Fact
 from hitherto.graph.timeline.recompute import facts_around
 from hitherto.retrieval.context.deduplicate import is_courtesy
 from hitherto.retrieval.index.cache import IndexView
@@ -22,6 +23,7 @@ _SHORT = 80  # characters: a message this short leans on the one before it, or i
 _BRIEF_ANSWER = 300  # a longer answer has words enough to be found by itself
 _MAX_CHANGES = 8  # that are followed from an ended fact to what holds now
 _MAX_SUCCESSORS = 3
+_MAX_BEGUN_AT_ONCE = 100
 
 
 @dataclass
@@ -97,17 +99,32 @@ def sequel(view: IndexView, query: Query, fact: Fact) -> Sequel:
         if ender is None:
             break
         said = view.reader.get(Claim, ender.link_of) or ender if ender.link_of else ender
-        following = [
-            other
-            for other in facts_around(view.reader, [said], query.request.known_at)
-            if other.id != fact.id and _follows(other, fact, said)
-        ]
+        following = _following(view, query, fact, said)
         if standing := [other for other in following if other.holds_at(query.as_of)]:
             return Sequel(standing[:_MAX_SUCCESSORS])
         if not following:
             return Sequel(words=said if said.speaker and said.said_at <= query.as_of else None)
         fact = following[0]
     return Sequel()
+
+
+def _following(view: IndexView, query: Query, fact: Fact, said: Claim) -> list[Fact]:
+    # Most often one value has simply replaced another, and the stored facts show that.
+    if query.known_at is None and (successor := _only_successor(view, fact)) and said.id in successor.claims:
+        return [successor]
+    around = facts_around(view.reader, [said], query.request.known_at)
+    return [other for other in around if other.id != fact.id and _follows(other, fact, said)]
+
+
+def _only_successor(view: IndexView, fact: Fact) -> Fact | None:
+    """The next fact of a single-valued slot, if no other begins there at the same moment."""
+    if fact.cardinality != "single" or fact.never_held:
+        return None
+    # Given the relation too, SQLite would choose an index in which it has to scan the slot.
+    where = {"subject_id": fact.subject_id, "cardinality": get_args(Cardinality), "valid_from": fact.valid_to}
+    begun = view.reader.rows(Fact, ["id", "relation"], "", _MAX_BEGUN_AT_ONCE, **where)
+    ids = [id for id, relation in begun if relation == fact.relation]
+    return view.reader.get(Fact, ids[0]) if len(ids) == 1 and len(begun) < _MAX_BEGUN_AT_ONCE else None
 
 
 def _follows(other: Fact, fact: Fact, said: Claim) -> bool:

@@ -69,6 +69,7 @@ class PrecedingEvents:
     def __init__(self, context: BuildContext) -> None:
         self._context = context
         self._vectors: dict[str, Floats] = {}
+        self._read: dict[str, Turn | None] = {}  # by episode; the days before two reports often overlap
 
     def of(self, reports: Sequence[Report], own: set[str], enough: int) -> Precedent | None:
         """What came before enough of the reports, and seldom otherwise. `own` are the problem's own words."""
@@ -144,7 +145,11 @@ class PrecedingEvents:
         return self._context.reader.rows(Episode, ["id"], order, limit, **where)
 
     def _turns(self, episodes: list[str]) -> list[Turn]:
-        return sorted(read_turns(self._context.reader, episodes), key=lambda turn: turn.at)
+        unread = [id for id in episodes if id not in self._read]
+        self._read |= dict.fromkeys(unread)
+        self._read |= {turn.first.episode: turn for turn in read_turns(self._context.reader, unread)}
+        turns = filter(None, map(self._read.get, set(episodes)))
+        return sorted(turns, key=lambda turn: (turn.at, turn.first.sequence))
 
 
 def _told(turns: list[Turn], report: Report) -> Iterator[tuple[Activity, bool]]:

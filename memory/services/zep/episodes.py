@@ -18,7 +18,7 @@ from hitherto.services.zep import tasks
 from hitherto.services.zep.fields import Json, Short, ZepError, present, reserving
 from hitherto.services.zep.filters import ZepFilters
 from hitherto.services.zep.graphs import ZepGraph
-from hitherto.services.zep.paging import Listing, T, Take, sortable
+from hitherto.services.zep.paging import Listing, T, Take, ThreadListing, sortable
 from hitherto.services.zep.view import ZepView, only, open_view
 
 ZEP_KEY = "_zep"  # the key in an episode's metadata for Zep's fields that have no equivalent here
@@ -112,7 +112,7 @@ def listing(zep: ZepGraph, filters: ZepFilters, order_by: str, take: Take[T]) ->
 
 def thread_listing(zep: ZepGraph, thread: str, take: Take[T]) -> T:
     with open_view(zep) as view:
-        return take(_listing(view, thread=thread))
+        return take(ThreadListing(view.reader, thread, lambda ids: show(view, ids)))
 
 
 def document_listing(zep: ZepGraph, document: str, take: Take[T]) -> T:
@@ -124,7 +124,7 @@ def document_listing(zep: ZepGraph, document: str, take: Take[T]) -> T:
         return take(_listing(view, id=ids))
 
 
-def _listing(view: ZepView, order_by: str = "created_at", **where: str | set[str] | None) -> Listing:
+def _listing(view: ZepView, order_by: str = "created_at", **where: set[str] | None) -> Listing:
     rows = view.reader.rows(Episode, ["sequence", "id"], "", None, **present(**where))
     keys = [(view.chosen_uuid(id) if order_by == "uuid" else sortable(place), id) for place, id in rows]
     return Listing.by_id(keys, lambda ids: show(view, ids))
