@@ -2,16 +2,20 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import datetime
 
 from hitherto.graph.ids import derive_id, fold_name, name_id
 from hitherto.graph.records import Alias, Entity, Mention, Vector
-from hitherto.graph.stores.base import Writer
+from hitherto.graph.stores.base import Between, Reader, Writer
+
+_NEIGHBOURS = 4
+_FEW = 200  # with more mentions to remove than this, it is quicker not to check each
 
 
 def fold_mentions(entities: dict[str, Entity], mentions: Iterable[Mention]) -> dict[str, Entity]:
     """The mentioned entities, with these mentions applied."""
     folded: dict[str, Entity] = {}
-    for mention in sorted(mentions, key=lambda m: (m.recorded_at, m.at, m.episode, m.id)):
+    for mention in sorted(mentions, key=_order):
         before = folded.get(mention.entity) or entities.get(mention.entity) or _blank(mention)
         folded[mention.entity] = _with(before, mention)
     return folded
@@ -30,9 +34,33 @@ def add_mentions(writer: Writer, mentions: Collection[Mention]) -> None:
 
 def remove_mentions(writer: Writer, mentions: Collection[Mention]) -> None:
     """An entity is deleted when its last mention is."""
-    ids = {mention.entity for mention in mentions}
+    stored = writer.by_id(Entity, (mention.entity for mention in mentions))
     writer.remove(Mention, id=[mention.id for mention in mentions])
-    _save(writer, writer.by_id(Entity, ids), fold_mentions({}, writer.find(Mention, entity=ids)))
+    changed: dict[str, Entity] = {}
+    for mention in (mention for mention in mentions if mention.entity in stored):
+        entity = stored[mention.entity]
+        if len(mentions) > _FEW or (entity.id not in changed and not _added_nothing(writer, entity, mention)):
+            changed[entity.id] = entity
+    _save(writer, changed, fold_mentions({}, writer.find(Mention, entity=changed.keys())))
+
+
+def _added_nothing(reader: Reader, entity: Entity, gone: Mention) -> bool:
+    """Whether the mention only repeated others, so that the entity's many mentions need not be read again."""
+    if gone.name != entity.name or gone.episode == entity.named_by or gone.at <= entity.at:
+        return False
+    near = reader.find(Mention, "-at", _NEIGHBOURS, entity=entity.id, at=Between(high=gone.at))
+    near += reader.find(Mention, "at", _NEIGHBOURS, entity=entity.id, at=Between(gone.at))
+    sides = {_order(other) < _order(gone) for other in near if _description(other) == _description(gone)}
+    # The first mention gives a type or a key, and the last gives an attribute's value.
+    return True in sides and (False in sides or not gone.attributes)
+
+
+def _order(mention: Mention) -> tuple[datetime, datetime, str, str]:
+    return mention.recorded_at, mention.at, mention.episode, mention.id
+
+
+def _description(mention: Mention) -> tuple[object, ...]:
+    return mention.name, mention.type, mention.key, mention.aliases, mention.attributes
 
 
 def _save(writer: Writer, stored: dict[str, Entity], fresh: dict[str, Entity]) -> None:

@@ -151,6 +151,11 @@ class Claim(Record):
     # (`valid_to`, or an ending's `valid_from`) is then the first moment after that period.
     last_period: Precision | None = None
 
+    @property
+    def order(self) -> tuple[datetime, datetime, str, int, str]:
+        """Its place among the claims of a slot."""
+        return self.valid_from, self.said_at, self.episode, self.position, self.id
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fact(Record):
@@ -166,7 +171,9 @@ class Fact(Record):
     text: str
     valid_from: datetime
     recorded_at: datetime
-    claims: tuple[str, ...]  # earliest first; the first gives the fact its wording
+    # Earliest first; the first gives the fact its wording. Of many, only the first, the latest and those that
+    # settle its id and its end are listed.
+    claims: tuple[str, ...]
     episodes: tuple[str, ...]  # those of `claims`
     valid_to: datetime | None = None
     superseded_at: datetime | None = None
@@ -187,6 +194,15 @@ class Fact(Record):
     def __post_init__(self) -> None:
         if self.valid_to and not self.end_precision:  # the first format kept none
             object.__setattr__(self, "end_precision", "moment")
+
+    @property
+    def claim_count(self) -> int:
+        return len(self.claims) + self.unlisted
+
+    @property
+    def occasions(self) -> int:
+        """About how many episodes state it: each claim that is not listed counts as one."""
+        return len(self.episodes) + self.unlisted
 
     @property
     def local_start(self) -> datetime:

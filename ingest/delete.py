@@ -50,9 +50,9 @@ def remove_episodes(writer: Writer, ids: Collection[str]) -> Removal:
     writer.remove(Job, id=ids)
     writer.remove(Episode, id=ids)
     remove_mentions(writer, mentions)
+    refresh_facts(writer, claims)  # while the decisions still tell which of the claims were retracted
     _forget_decisions(writer, ids)
     _forget_link_rulings(writer, [claim for claim in claims if claim.episode in ids])
-    refresh_facts(writer, claims)
     forget_joins(writer, {mention.entity for mention in mentions if join_keys(mention.attributes)})
     forget_vocabulary(writer, claims, mentions)
     follow_changes(writer)
@@ -90,9 +90,11 @@ def _ended_by(reader: Reader, claims: list[Claim]) -> list[Fact]:
 
 def _reopened_jobs(reader: Reader, reopened: list[Fact]) -> list[Job]:
     """Words that were said while a fact stood ended were never compared with it."""
-    if not reopened or not reader.rows(Claim, ["id"], limit=1, cue=Between(" ")):
+    episodes = {fact.episodes[-1] for fact in reopened}
+    since = min((at for (at,) in reader.rows(Episode, ["at"], id=episodes)), default=None)
+    if since is None or not reader.rows(Claim, ["id"], limit=1, said_at=Between(since), cue=Between(" ")):
         return []
-    return reader.find(Job, id={fact.episodes[-1] for fact in reopened}, state="done")
+    return reader.find(Job, id=episodes, state="done")
 
 
 def _mentions_by(writer: Writer, claims: list[Claim]) -> list[Mention]:

@@ -111,6 +111,7 @@ class AsyncGraph:
     answer = _awaitable(Graph.answer)
     facts = _awaitable(Graph.facts)
     fact = _awaitable(Graph.fact)
+    sources = _awaitable(Graph.sources)
     entities = _awaitable(Graph.entities)
     entity = _awaitable(Graph.entity)
     history = _awaitable(Graph.history)

@@ -19,7 +19,7 @@ from hitherto.errors import InvalidInput
 from hitherto.graph.ids import derive_id
 from hitherto.ingest.ontology import Ontology
 from hitherto.retrieval.requests import ScopeName
-from hitherto.retrieval.results import Context, Results
+from hitherto.retrieval.results import Context, Results, Source
 from hitherto.schemas import requests, responses
 from hitherto.schemas.arguments import UNSET, ContextArguments, QueryArguments, When, parse_arguments
 from hitherto.schemas.chat_messages import is_chat, read_messages
@@ -291,6 +291,11 @@ class Graph(ABC):
     def fact(self, id: str) -> responses.Fact:
         """One fact, with the words that it rests on and those that ended it."""
         return self._call(queries.get_fact, id)
+
+    def sources(self, id: str, *, limit: int | None = None, offset: int = 0) -> list[Source]:
+        """Every time that a fact was stated, earliest first. The fact itself shows at most ten."""
+        paging = parse_arguments(requests.OffsetPaging, limit=limit, offset=offset)
+        return self._call(queries.list_sources, id, paging)
 
     def entities(self, *, limit: int | None = None, after: str | None = None) -> list[responses.Entity]:
         """Every entity, in order of name. With `limit` or `after`, a page of them, in order of id."""

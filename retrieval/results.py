@@ -33,7 +33,7 @@ class Hit(BaseModel):
     id: str
     text: str
     score: float = Field(description="Orders the hits of one search; not comparable between searches.")
-    episodes: list[str] = Field(description="The episodes that it comes from.")
+    episodes: list[str] = Field(description="The episodes that it comes from; of many, the first and latest.")
     graph: str = Field("", description="The name of the graph that holds it.")
     speaker: str | None = None
     quote: str | None = Field(None, description="A fact's source passage; an episode's best passage.")
@@ -50,6 +50,7 @@ class Hit(BaseModel):
     end_inclusive: bool | None = Field(
         None, description='`valid_to` comes just after the period that was named: "until March" is 1 April.'
     )
+    source_count: int | None = Field(None, description="How many times a fact was stated.")
     planned: bool | None = Field(None, description="It tells of a plan, which may not have come about.")
     possibly_outdated: bool | None = Field(None, description="It stands, but later words put it in doubt.")
     doubted_by: list[Source] | None = Field(None, description="Those later words, earliest first.")

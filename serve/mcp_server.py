@@ -152,7 +152,8 @@ class _McpTools:
 
 def _fields_of(hit: Hit) -> set[str]:
     vague = {name for name in _PRECISIONS if getattr(hit, name) not in ("said", "moment")}
-    return _HIT | vague | {name for name in _CAVEATS if getattr(hit, name)}
+    abridged = {"source_count"} if (hit.source_count or 0) > len(hit.episodes) else set()
+    return _HIT | vague | abridged | {name for name in _CAVEATS if getattr(hit, name)}
 
 
 def _returning_errors(tool: Callable[P, str]) -> Callable[P, CallToolResult]:

@@ -61,7 +61,10 @@ class Decisions:
         return self._volatile.get(self.relation(relation), False)
 
     def retraction(self, claim: Claim) -> Decision | None:
-        return next((d for d in self._retractions.get(claim.episode, ()) if self._retracts(d, claim)), None)
+        return next(iter(self.retractions(claim)), None) if claim.episode in self._retractions else None
+
+    def retractions(self, claim: Claim) -> list[Decision]:
+        return [d for d in self._retractions.get(claim.episode, ()) if self._retracts(d, claim)]
 
     def is_confirmed(self, link: Claim) -> bool:
         """Whether a confirmation names this very link, which then counts even once it is withdrawn."""

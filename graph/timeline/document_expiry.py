@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from hitherto.graph.records import Claim, Decision
+from hitherto.graph.records import Claim, Decision, Fact
 from hitherto.graph.timeline.decisions import Decisions
 
 
@@ -24,6 +24,9 @@ class Interval:
     ended_by: Claim | Decision | None = None
     expired_at: datetime | None = None  # if `ended_by` ended it by expiring: when that was recorded
     doubted_by: tuple[Claim, ...] = ()
+    # Of the claims with the latest end of their own: the first, and the one that was said last.
+    lasting: tuple[Claim, Claim] | None = None
+    resumes: Fact | None = None  # the stored fact that it goes on from; `claims` begins with those it lists
 
     @property
     def start(self) -> datetime:

@@ -3,18 +3,27 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from math import prod
 from typing import TypeVar
 
 from hitherto.graph.mentions import claims_mentioning
-from hitherto.graph.records import ANY_OBJECT, Claim, Decision, Fact
+from hitherto.graph.records import ANY_OBJECT, Claim, Decision, Fact, Support
 from hitherto.graph.stores.base import Reader, Writer
 from hitherto.graph.timeline.decisions import Decisions, Slot
-from hitherto.graph.timeline.intervals import timeline
+from hitherto.graph.timeline.intervals import compute, in_order
+from hitherto.graph.timeline.retract_links import is_event_link, is_retract_link
+from hitherto.graph.timeline.slots import SlotReader
+from hitherto.graph.timeline.stretch import Revision, recompute
+from hitherto.graph.timeline.support import Computed, listing
 
 _Slotted = TypeVar("_Slotted", Claim, Fact)
 # For each slot, the objects that matter; None for all of them.
 _SlotObjects = dict[Slot, set[str] | None]
+_BySlot = dict[Slot, list[Claim]]
 _MAX_PAIRS = 10_000
+# A slot with no more claims than this, and two for each one in question, is quicker read whole.
+_SHORT = 16
+_FEW_SLOTS = 32  # so few are probed one by one, since a record's fields tend to be long together
 
 
 def read_decisions(reader: Reader, known_at: datetime | None = None) -> Decisions:
@@ -29,22 +38,42 @@ def facts_around(
 ) -> list[Fact]:
     """Every fact that these claims support or affect, as known at a time. It may include a few others.
 
-    `unsaved` claims count as if they were stored, in place of any with the same id.
+    A fact lists each of these claims that it has. `unsaved` claims count as if they were stored, in place
+    of any with the same id.
     """
     decisions = read_decisions(reader, known_at)
-    found, _ = _gather(reader, decisions, claims, unsaved)
-    return timeline(found, decisions, known_at)
+    seeds, pending = _by_slot(claims, decisions), _by_slot(unsaved, decisions)
+    # The stored facts tell nothing of what was known earlier.
+    found, _, long = _gather(reader, decisions, seeds, unsaved, whole_histories=known_at is not None)
+    facts: list[Computed] = []
+    for slot, objects in long.items():
+        own = pending.get(slot, [])
+        if (near := _near(SlotReader(reader, decisions, slot, objects, own), seeds[slot])) is None:
+            found += _gather(reader, decisions, {slot: seeds[slot]}, own, whole_histories=True)[0]
+        facts += near or []
+    facts += compute(found, decisions, known_at)
+    asked = {claim.id for group in (*seeds.values(), unsaved) for claim in group}
+    return in_order(listing(each.fact, (c for c in each.claims if c.id in asked)) for each in facts)
 
 
 def refresh_facts(writer: Writer, changed: Iterable[Claim]) -> None:
     """Recompute what depends on claims that were just put, withdrawn or removed."""
     decisions = read_decisions(writer)
-    claims, reach = _gather(writer, decisions, changed)
-    stored = []
+    seeds = _by_slot(changed, decisions)
+    claims, reach, long = _gather(writer, decisions, seeds)
+    stale, fresh = [], []
+    for slot, objects in long.items():
+        if revision := recompute(SlotReader(writer, decisions, slot, objects), seeds[slot]):
+            stale += revision.stale
+            fresh += revision.fresh
+        else:
+            more, further, _ = _gather(writer, decisions, {slot: seeds[slot]}, whole_histories=True)
+            claims += more
+            reach |= further
     for whole in (True, False):
         slots = {slot: objects for slot, objects in reach.items() if (objects is None) == whole}
-        stored += [fact for fact in _read(writer, Fact, decisions, slots) if _within(fact, decisions, slots)]
-    _replace(writer, stored, timeline(claims, decisions))
+        stale += [fact for fact in _read(writer, Fact, decisions, slots) if _within(fact, decisions, slots)]
+    _save(writer, Revision(stale, [*fresh, *compute(claims, decisions)]))
 
 
 def rebuild_facts(writer: Writer, entities: Collection[str] = (), relations: Collection[str] = ()) -> None:
@@ -59,40 +88,126 @@ def rebuild_facts(writer: Writer, entities: Collection[str] = (), relations: Col
     elif relations:
         where["relation"] = {name for relation in relations for name in decisions.synonyms(relation)}
     claims = writer.find(Claim, "", None, **where)
-    _replace(writer, writer.find(Fact, "", None, **where), timeline(claims, decisions))
+    _save(writer, Revision(writer.find(Fact, "", None, **where), compute(claims, decisions)))
 
 
-def _replace(writer: Writer, stored: Iterable[Fact], fresh: list[Fact]) -> None:
-    old = {fact.id: fact for fact in stored}
-    writer.remove(Fact, id=old.keys() - {fact.id for fact in fresh})
-    writer.put(fact for fact in fresh if old.get(fact.id) != fact)
+def _save(writer: Writer, revision: Revision) -> None:
+    old = {fact.id: fact for fact in revision.stale}
+    _save_supports(writer, revision)
+    writer.remove(Fact, id=old.keys() - {each.fact.id for each in revision.fresh})
+    writer.put(each.fact for each in revision.fresh if old.get(each.fact.id) != each.fact)
+
+
+def _save_supports(writer: Writer, revision: Revision) -> None:
+    """A fact that only grew keeps the ones that it had, unread."""
+    heirs = {each.resumes.id: each.fact.id for each in revision.fresh if each.resumes}
+    reread = [fact.id for fact in revision.stale if fact.unlisted and heirs.get(fact.id) != fact.id]
+    old = {support.id: support for support in writer.find(Support, fact=reread)}
+    new = {id: Support(id=id, fact=heirs[each.fact]) for id, each in old.items() if each.fact in heirs}
+    new |= {support.id: support for each in revision.fresh for support in each.supports()}
+    writer.remove(Support, id=old.keys() - new.keys())
+    writer.put(support for id, support in new.items() if old.get(id) != support)
+
+
+def _near(slot: SlotReader, seeds: list[Claim]) -> list[Computed] | None:
+    """The facts around the seeds in a long slot. None if only reading it whole will find them."""
+    revision = recompute(_reaching(slot), slot.unsaved) if slot.unsaved else Revision([], [])
+    if revision is None:
+        return None
+    unsaved = {claim.id for claim in slot.unsaved}
+    stored = _stored_around(slot, [claim for claim in seeds if claim.id not in unsaved])
+    if stored is None:
+        return None
+    stale = {fact.id for fact in revision.stale}
+    earlier = {each.fact.id: each.claims for each in stored}
+    grown = [
+        Computed(each.fact, [*each.claims, *earlier.get(each.resumes.id, ())]) if each.resumes else each
+        for each in revision.fresh
+    ]
+    return [*grown, *(each for each in stored if each.fact.id not in stale)]
+
+
+def _reaching(slot: SlotReader) -> SlotReader:
+    """With the objects that its unsaved claims can affect."""
+    objects = _objects(slot.unsaved, slot.decisions)
+    return SlotReader(slot.reader, slot.decisions, slot.slot, objects, slot.unsaved)
+
+
+def _stored_around(slot: SlotReader, seeds: list[Claim]) -> list[Computed] | None:
+    if any(is_retract_link(claim) or is_event_link(claim) for claim in seeds):
+        return None
+    homes = dict(slot.reader.rows(Support, ["id", "fact"], id=[claim.id for claim in seeds]))
+    others = [claim for claim in seeds if claim.id not in homes]
+    periods = {(c.valid_from, max(c.valid_from, c.said_at) if c.current else c.valid_from) for c in others}
+    facts = slot.reader.by_id(Fact, homes.values())
+    facts |= {fact.id: fact for fact in slot.facts(periods, any(c.cardinality == "event" for c in others))}
+    homes |= {id: fact.id for fact in facts.values() for id in fact.claims}
+    # A retracted fact covers no time, so it is not found by the time of a later claim of its own.
+    if any(not (claim.ends or claim.withdrawn_at or claim.id in homes) for claim in seeds):
+        return None
+    own = defaultdict(list)
+    for claim in seeds:
+        own[homes.get(claim.id)].append(claim)
+    return [Computed(fact, own[id]) for id, fact in facts.items()]
+
+
+def _by_slot(claims: Iterable[Claim], decisions: Decisions) -> _BySlot:
+    grouped = defaultdict(list)
+    for claim in claims:
+        grouped[decisions.slot(claim)].append(claim)
+    return dict(grouped)
+
+
+def _objects(claims: Sequence[Claim], decisions: Decisions) -> set[str] | None:
+    """Only a single value or a blanket ending lets one object of a slot affect the others."""
+    if any(claim.object_id == ANY_OBJECT or decisions.cardinality(claim) == "single" for claim in claims):
+        return None
+    return {ANY_OBJECT, *(decisions.entity(claim.object_id) for claim in claims)}
 
 
 def _gather(
-    reader: Reader, decisions: Decisions, seeds: Iterable[Claim], unsaved: Sequence[Claim] = ()
-) -> tuple[list[Claim], _SlotObjects]:
-    """The claims needed to compute the facts of the seed claims.
+    reader: Reader,
+    decisions: Decisions,
+    seeds: _BySlot,
+    unsaved: Sequence[Claim] = (),
+    whole_histories: bool = False,
+) -> tuple[list[Claim], _SlotObjects, _SlotObjects]:
+    """The claims needed to compute the seeds' facts, what they cover, and the long slots left unread."""
+    long: _SlotObjects = {}
 
-    Objects in a many-valued slot do not affect each other, so adding one more costs the same however
-    many there are. A slot is read whole only if a single-valued claim or a blanket ending is involved.
-    """
-    seeds = list(seeds)
-    objects: dict[Slot, set[str]] = defaultdict(lambda: {ANY_OBJECT})
-    for claim in seeds:
-        objects[decisions.slot(claim)].add(decisions.entity(claim.object_id))
-    reach: _SlotObjects = dict(objects)
-    near = [
-        claim
-        for claim in (*_read(reader, Claim, decisions, reach), *unsaved)
-        if _within(claim, decisions, reach)
-    ]
-    whole: _SlotObjects = {decisions.slot(claim): None for claim in seeds if claim.object_id == ANY_OBJECT}
-    whole |= {
-        decisions.slot(claim): None for claim in (*seeds, *near) if decisions.cardinality(claim) == "single"
-    }
-    reach |= whole
-    found = {claim.id: claim for claim in (*near, *_read(reader, Claim, decisions, whole), *unsaved)}
-    return [claim for claim in found.values() if _within(claim, decisions, reach)], reach
+    def read(reach: _SlotObjects) -> list[Claim]:
+        if not whole_histories:
+            long.update({slot: reach[slot] for slot in _long(reader, decisions, reach, seeds, list(reach))})
+        short = {slot: objects for slot, objects in reach.items() if slot not in long}
+        return [
+            c for c in (*_read(reader, Claim, decisions, short), *unsaved) if _within(c, decisions, short)
+        ]
+
+    reach = {slot: _objects(own, decisions) for slot, own in seeds.items()}
+    near = read({slot: objects for slot, objects in reach.items() if objects is not None})
+    reach |= {decisions.slot(claim): None for claim in near if decisions.cardinality(claim) == "single"}
+    whole = read({slot: None for slot, objects in reach.items() if objects is None})
+    reach = {slot: objects for slot, objects in reach.items() if slot not in long}
+    found = {claim.id: claim for claim in (*near, *whole)}
+    return [claim for claim in found.values() if _within(claim, decisions, reach)], reach, long
+
+
+def _long(
+    reader: Reader, decisions: Decisions, reach: _SlotObjects, seeds: _BySlot, slots: list[Slot]
+) -> list[Slot]:
+    """Those of the slots that have many claims. It takes one query if none has."""
+    if not slots:
+        return []
+    where = _where(decisions, reach, slots)
+    limit = sum(_SHORT + 2 * len(seeds[slot]) for slot in slots)
+    cheap = len(slots) == 1 or prod(map(len, where.values())) <= _MAX_PAIRS
+    if cheap and len(reader.rows(Claim, ["relation"], "", limit, **where)) < limit:
+        return []
+    half = len(slots) // 2
+    parts = [[slot] for slot in slots] if len(slots) <= _FEW_SLOTS else [slots[:half], slots[half:]]
+    return (
+        [slot for part in parts for slot in _long(reader, decisions, reach, seeds, part)] if half else slots
+    )
 
 
 def _read(reader: Reader, kind: type[_Slotted], decisions: Decisions, reach: _SlotObjects) -> list[_Slotted]:
@@ -100,14 +215,17 @@ def _read(reader: Reader, kind: type[_Slotted], decisions: Decisions, reach: _Sl
     by_relation: dict[str, list[Slot]] = defaultdict(list)
     for slot in reach:
         by_relation[slot[1]].append(slot)
-    wheres = []
-    for relation, slots in by_relation.items():
-        subjects = {part for subject, _ in slots for part in decisions.entity_parts(subject)}
-        objects = {part for slot in slots for id in reach[slot] or () for part in decisions.entity_parts(id)}
-        # SQLite tries every pair from two lists, so many subjects are cheaper read whole.
-        where = {"object_id": objects} if 0 < len(objects) * len(subjects) <= _MAX_PAIRS else {}
-        wheres.append({"subject_id": subjects, "relation": decisions.synonyms(relation), **where})
-    return reader.find_each(kind, wheres)
+    return reader.find_each(kind, [_where(decisions, reach, slots) for slots in by_relation.values()])
+
+
+def _where(decisions: Decisions, reach: _SlotObjects, slots: list[Slot]) -> dict[str, set[str]]:
+    """Conditions that the records of these slots meet. Either all or none of the slots have their objects."""
+    subjects = {part for subject, _ in slots for part in decisions.entity_parts(subject)}
+    relations = {name for _, relation in slots for name in decisions.synonyms(relation)}
+    objects = {part for slot in slots for id in reach[slot] or () for part in decisions.entity_parts(id)}
+    # SQLite tries every combination from the lists, so many subjects are cheaper read whole.
+    by_object = 0 < len(objects) * len(subjects) * len(relations) <= _MAX_PAIRS
+    return {"subject_id": subjects, "relation": relations, **({"object_id": objects} if by_object else {})}
 
 
 def _within(record: Claim | Fact, decisions: Decisions, reach: _SlotObjects) -> bool:

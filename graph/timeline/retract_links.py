@@ -22,20 +22,25 @@ class RetractLinks:
 
     def voiding(self, claim: Claim) -> Claim | None:
         """The first sure link that voids the claim."""
-        return next((link for link in self._against(claim) if not link.tentative), None)
+        return next((link for link in self.against(claim) if not link.tentative), None)
 
     def doubting(self, claims: list[Claim]) -> list[Claim]:
         """The tentative links that would void every one of a fact's claims."""
-        links = (link for link in self._against(claims[0]) if link.tentative)
+        links = (link for link in self.against(claims[0]) if link.tentative)
         return [link for link in links if all(_voids(link, claim) for claim in claims)]
 
-    def _against(self, claim: Claim) -> list[Claim]:
+    def against(self, claim: Claim) -> list[Claim]:
         links = self._by_object.get(self._decisions.entity(claim.object_id), ())
         return [link for link in links if _voids(link, claim)]
 
 
 def is_retract_link(claim: Claim) -> bool:
     return claim.ends and claim.verdict == "retract"
+
+
+def is_event_link(claim: Claim) -> bool:
+    """Whether it was made to end an event, which nothing else does."""
+    return claim.ends and claim.cardinality == "event" and claim.verdict in ("replace", "end")
 
 
 def _voids(link: Claim, claim: Claim) -> bool:

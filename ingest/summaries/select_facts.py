@@ -104,7 +104,7 @@ def _cardinality(fact: Fact) -> Cardinality:
 
 
 def _worth(fact: Fact, about: str, news: bool) -> float:
-    worth = math.log(len(fact.episodes)) + 0.5 * (not fact.object.islower())
+    worth = math.log(fact.occasions) + 0.5 * (not fact.object.islower())
     if news:
         worth += 2 * (fact.precision != "said") + 2 * (_cardinality(fact) == "single")
     elif _cardinality(fact) == "event":

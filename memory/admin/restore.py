@@ -25,6 +25,7 @@ from hitherto.graph.records import (
     Job,
     Mention,
     Record,
+    Support,
     Vector,
 )
 from hitherto.graph.stores.base import Store, Writer
@@ -41,6 +42,7 @@ _REFERENCES: dict[type[Record], dict[str, type[Record]]] = {
     Chunk: {"episode": Episode},
     Claim: {"episode": Episode},
     Fact: {"claims": Claim, "doubted_by": Claim, "episodes": Episode},
+    Support: {"id": Claim, "fact": Fact},
     Mention: {"episode": Episode, "entity": Entity},
     Alias: {"entity": Entity},
 }

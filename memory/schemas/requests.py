@@ -224,6 +224,11 @@ class ListPaging(Input):
         return bool(self.limit or self.after)
 
 
+class OffsetPaging(Input):
+    limit: int | None = Field(None, ge=1, le=1_000_000, description="The size of a page. Default: all.")
+    offset: int = Field(0, ge=0, description="How many to skip.")
+
+
 class FactListing(Times, ListPaging):
     episode: Id | None = Field(None, description="Only the facts that this episode states or ends.")
 

@@ -57,8 +57,11 @@ class Fact(BaseModel):
         False, description='`valid_to` comes just after the period that was named: "until March" is 1 April.'
     )
     attributes: dict[str, Any]
-    episodes: list[str]
-    sources: list[Source]
+    episodes: list[str] = Field(description="Those of `sources`.")
+    sources: list[Source] = Field(
+        description="Earliest first. Of over ten, the first three and the latest seven."
+    )
+    source_count: int = Field(0, description="How many sources it has in all.")
     ended_by: Source | None
     retracted: bool = Field(description="It was never true: by a decision, or by the words in `ended_by`.")
     planned: bool = Field(False, description="It tells of a plan, which may not have come about.")

@@ -16,6 +16,7 @@ from hitherto.graph.records import EPISODE_DECISIONS, Claim, Decision, Entity, E
 from hitherto.graph.relations import known_relation
 from hitherto.graph.stores.base import Reader, Writer
 from hitherto.graph.timeline.recompute import read_decisions, rebuild_facts, refresh_facts
+from hitherto.graph.timeline.support import every_claim
 from hitherto.ingest.delete import restatement_id
 from hitherto.ingest.queue.enqueue import accept
 from hitherto.schemas import responses
@@ -142,17 +143,17 @@ def retract_fact(writer: Writer, now: datetime, fact_id: str) -> Decision:
     fact = find_fact(writer, fact_id)
     if writer.count(Decision, id=fact.ended_by):
         raise Conflict("that fact is already retracted")
-    claims = writer.by_id(Claim, fact.claims)
-    lead = claims[fact.claims[0]]
+    claims = every_claim(writer, fact)
+    lead = claims[0]
     decision = Decision(
         id=_id(),
         kind="retraction",
         subject=lead.subject_id,
         target=lead.object_id,
         relation=lead.relation,
-        episodes=fact.episodes,
-        extractors=tuple(sorted({claim.extractor for claim in claims.values()})),
-        claims=fact.claims,
+        episodes=tuple(dict.fromkeys(claim.episode for claim in claims)),
+        extractors=tuple(sorted({claim.extractor for claim in claims})),
+        claims=tuple(claim.id for claim in claims),
         recorded_at=now,
     )
     return _apply(writer, decision)

@@ -8,6 +8,7 @@ from hitherto.errors import NotFound
 from hitherto.graph.procedures import ASSISTANT, ASSISTANT_ID, PREFIX, read_procedures, relation_for
 from hitherto.graph.records import Fact
 from hitherto.graph.timeline.recompute import read_decisions
+from hitherto.graph.timeline.support import first_and_latest
 from hitherto.schemas.requests import NewFact, NewProcedure
 from hitherto.schemas.responses import Deleted, Procedure
 from hitherto.schemas.validation import Time, parse
@@ -65,5 +66,5 @@ def _show(fact: Fact) -> Procedure:
         valid_from=fact.valid_from,
         valid_to=fact.valid_to,
         fact=fact.id,
-        episodes=list(fact.episodes),
+        episodes=first_and_latest(fact.episodes),
     )

@@ -13,13 +13,14 @@ from hitherto.graph.records import Alias, Claim, Entity, Episode, Fact, Job, Sum
 from hitherto.graph.stores.base import Between, Reader
 from hitherto.graph.summaries import summary_id
 from hitherto.graph.timeline.decisions import Decisions
-from hitherto.graph.timeline.intervals import timeline
+from hitherto.graph.timeline.intervals import in_order, timeline
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
 from hitherto.graph.timeline.retract_links import is_retract_link
+from hitherto.graph.timeline.support import every_claim, first_and_latest
 from hitherto.ingest.queue import jobs as queue
-from hitherto.retrieval.results import source_of
+from hitherto.retrieval.results import Source, source_of
 from hitherto.schemas import responses
-from hitherto.schemas.requests import MAX_BATCH_SIZE, FactListing, ListPaging
+from hitherto.schemas.requests import MAX_BATCH_SIZE, FactListing, ListPaging, OffsetPaging
 from hitherto.schemas.responses import Summary, SummarySentence
 from hitherto.services.access import GraphAccess
 from hitherto.services.operations import operation
@@ -38,6 +39,13 @@ def list_facts(graph: GraphAccess, asked: FactListing) -> list[responses.Fact]:
 def get_fact(graph: GraphAccess, id: str) -> responses.Fact:
     with graph.read() as reader:
         return show_facts(reader, [find_fact(reader, id)], graph.components.now())[0]
+
+
+@operation("GET /facts/{id}/sources", "reader")
+def list_sources(graph: GraphAccess, id: str, paging: OffsetPaging) -> list[Source]:
+    with graph.read() as reader:
+        claims = every_claim(reader, find_fact(reader, id))[paging.offset :]
+    return list(map(source_of, claims[: paging.limit]))
 
 
 @operation("GET /entities", "reader")
@@ -63,14 +71,15 @@ def _facts(reader: Reader, asked: FactListing) -> Iterable[Fact]:
         size = MAX_BATCH_SIZE if asked.as_of else min(asked.limit or MAX_BATCH_SIZE, MAX_BATCH_SIZE)
         return reader.every(Fact, after, size)
     claims = reader.find(Claim, episode=asked.episode) if asked.episode else []
-    if known_at:
-        facts = timeline(reader.every(Claim), read_decisions(reader, known_at), known_at)
-    else:
-        found = facts_around(reader, claims) if asked.episode else reader.every(Fact)
-        facts = sorted(found, key=lambda fact: (fact.valid_from, fact.recorded_at, fact.id))
     if asked.episode:
         own = {claim.id for claim in claims}
-        facts = [fact for fact in facts if own.intersection((*fact.claims, fact.ended_by))]
+        facts = [
+            f for f in facts_around(reader, claims, known_at) if own.intersection((*f.claims, f.ended_by))
+        ]
+    elif known_at:
+        facts = timeline(reader.every(Claim), read_decisions(reader, known_at), known_at)
+    else:
+        facts = in_order(reader.every(Fact))
     return sorted((f for f in facts if f.id > after), key=lambda fact: fact.id) if asked.is_page else facts
 
 
@@ -106,7 +115,7 @@ def facts_of(reader: Reader, episode: str) -> list[Fact]:
 
 def show_facts(reader: Reader, facts: Sequence[Fact], time: datetime) -> list[responses.Fact]:
     """With the marks that stand at `time`."""
-    claims = reader.by_id(Claim, (id for fact in facts for id in (*fact.claims, fact.ended_by)))
+    claims = reader.by_id(Claim, (id for f in facts for id in (*first_and_latest(f.claims), f.ended_by)))
     entities = reader.by_id(Entity, (id for fact in facts for id in (fact.subject_id, *fact.mentions)))
     marks = read_marks(reader, facts, time)
     return [_show_fact(fact, claims, entities, marks.get(fact.id, [])) for fact in facts]
@@ -172,6 +181,7 @@ def _show_fact(
     fact: Fact, claims: dict[str, Claim], entities: dict[str, Entity], marks: list[Claim]
 ) -> responses.Fact:
     ender, subject = claims.get(fact.ended_by), entities.get(fact.subject_id)
+    shown = [claims[id] for id in first_and_latest(fact.claims) if id in claims]
     return responses.Fact(
         id=fact.id,
         text=fact.text,
@@ -187,8 +197,9 @@ def _show_fact(
         end_precision=fact.end_precision,
         end_inclusive=fact.end_inclusive,
         attributes=fact.attributes,
-        episodes=list(fact.episodes),
-        sources=[source_of(claims[id]) for id in fact.claims if id in claims],
+        episodes=list(dict.fromkeys(claim.episode for claim in shown)),
+        sources=list(map(source_of, shown)),
+        source_count=fact.claim_count,
         ended_by=source_of(ender) if ender else None,
         retracted=bool(fact.ended_by) and (ender is None or is_retract_link(ender)),
         planned=fact.planned,

@@ -9,6 +9,8 @@ import numpy as np
 from hitherto.graph.records import Chunk, Claim, Fact
 from hitherto.graph.stores.rows import from_micros
 from hitherto.graph.timeline.recompute import facts_around
+from hitherto.graph.timeline.slots import SlotReader
+from hitherto.graph.timeline.support import with_own
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.claims import ClaimIndex
 from hitherto.retrieval.index.table import among, keys
@@ -16,7 +18,6 @@ from hitherto.retrieval.query import Query
 
 _EDGE = 40  # characters from either end of a quotation, to find one that spans two chunks
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
-_LATEST = 20  # claims to check; a polled value that never changes has one for each poll
 
 
 def unsettled_facts(view: IndexView, query: Query, chunks: Sequence[Chunk]) -> dict[str, list[Fact]]:
@@ -45,6 +46,7 @@ def _unsettled(view: IndexView, query: Query, episodes: set[str]) -> list[tuple[
     else:
         facts = facts_around(view.reader, claims.values(), query.request.known_at)
     found = sorted((fact for fact in facts if _is_unsettled(fact, query.as_of)), key=lambda fact: fact.text)
+    found = with_own(view.reader, found, claims.values()) if query.known_at is None else found
     return [(claims[id], fact) for fact in found for id in fact.claims if id in claims]
 
 
@@ -64,8 +66,10 @@ def live_note(view: IndexView, fact: Fact, query: Query) -> str:
     """What to append to the fact's line; nothing unless its relation is volatile."""
     if not view.decisions().is_volatile(fact.relation) or not fact.holds_at(query.as_of):
         return ""
-    claims = fact.claims if query.request.as_of else fact.claims[-_LATEST:]
-    times = [from_micros(time) for (time,) in view.reader.rows(Claim, ["valid_from"], id=claims)]
+    times = [from_micros(time) for (time,) in view.reader.rows(Claim, ["valid_from"], id=fact.claims)]
+    if fact.unlisted and max(times) > query.as_of:
+        slot = SlotReader(view.reader, view.decisions(), (fact.subject_id, fact.relation), [fact.object_id])
+        times += slot.last_stated(query.as_of, query.request.known_at)
     age = query.as_of - max((time for time in times if time <= query.as_of), default=fact.valid_from)
     return f" [{_in_words(age)} old and changes often: check the live source]"
 

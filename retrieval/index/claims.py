@@ -8,14 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hitherto.graph.records import Claim, Fact
+from hitherto.graph.records import Claim, Fact, Support
 from hitherto.graph.stores.base import Reader
 from hitherto.retrieval.index.base import Columns, CorpusStats, Touched, only, scan_columns
 from hitherto.retrieval.index.centred import CentredIndex
 from hitherto.retrieval.index.episode_traits import EpisodeTraits
 from hitherto.retrieval.index.signs import Moments, Signs
 from hitherto.retrieval.index.sources import SourceKind, source_kinds
-from hitherto.retrieval.index.table import NEVER, Array, Ids, Mask, Sparse, among, keys, times
+from hitherto.retrieval.index.table import NEVER, Array, Ids, Mask, Sparse, among, join, keys, times
 from hitherto.text.terms import Terms
 
 # From this many vectors on, a shortlist is quicker than a scan of them all.
@@ -38,7 +38,7 @@ _DRIFT = 0.05  # the share of rows that may come or go before the moments are me
 class ClaimIndex(CentredIndex):
     kind = Claim
     vector_scope = "claim"
-    also_follows = (Fact,)
+    also_follows = (Fact, Support)
     where: ClassVar[Mapping[str, Any]] = {"ends": False}
     fields = (
         "episode", "subject", "relation", "object", "text", "speaker",
@@ -115,14 +115,15 @@ class ClaimIndex(CentredIndex):
         self._settled, self._reached = None, {}
         if touched is None:
             super()._apply(reader, None)
+            self._read_supports(reader, None)
             self._read_facts(reader, None)
         else:
             # A claim that is put again leaves its fact as it was, but its new row must still point to it.
             again = np.flatnonzero(self.rows_of(touched.get("Claim", ())))
             stale = {*touched.get("Fact", ()), *self.ids(again[self["fact"][again] != 0], "fact_id")}
             super()._apply(reader, touched)
+            stale |= self._read_supports(reader, {*touched.get("Support", ()), *touched.get("Claim", ())})
             if stale:
-                self["fact"][among(self["fact"], keys(stale))] = 0
                 self._read_facts(reader, stale)
         self._update_signs()
 
@@ -162,16 +163,35 @@ class ClaimIndex(CentredIndex):
         rows = zip(read["text"], read["subject"], read["relation"], read["object"], strict=True)
         return [terms.of(" ".join([row[0], *[part for part in row if part not in row[0]]])) for row in rows]
 
+    def _read_supports(self, reader: Reader, ids: Collection[str] | None) -> set[str]:
+        """Give the claims that their facts do not list the keys of those facts, and return the facts' ids."""
+        facts, find = set[str](), None
+        for read in scan_columns(reader, Support, ("id", "fact"), **only("id", ids)) if len(self) else ():
+            find = find or self._join(ids is None)
+            rows, places = find(keys(read["id"]))
+            self["fact"][rows] = keys(read["fact"])[places]
+            facts.update(read["fact"])
+        return facts
+
     def _read_facts(self, reader: Reader, ids: Collection[str] | None) -> None:
         if not len(self):
             return
-        fields, find = ("id", "claims", *_FACT_KEYS.values(), *_FACT_TIMES.values()), self._join(ids is None)
+        had = np.flatnonzero(self["fact"] if ids is None else among(self["fact"], keys(ids)))
+        before, self["fact"][had] = self["fact"][had], 0
+        fields = ("id", "claims", "unlisted", *_FACT_KEYS.values(), *_FACT_TIMES.values())
+        find = self._join(ids is None)
         for read in scan_columns(reader, Fact, fields, **only("id", ids)):
             claims = json.loads(f"[{','.join(read['claims'])}]")
             rows, places = find(keys(chain.from_iterable(claims)))
-            facts = np.repeat(np.arange(len(claims)), list(map(len, claims)))[places]
-            self.table.put("fact_id", rows, [read["id"][fact] for fact in facts.tolist()])
-            for column, field in _FACT_KEYS.items():
-                self.table.put(column, rows, keys(read[field])[facts])
-            for column, field in _FACT_TIMES.items():
-                self.table.put(column, rows, times(read[field])[facts])
+            self._point(rows, np.repeat(np.arange(len(claims)), list(map(len, claims)))[places], read)
+            # A fact that does not list all its claims keeps the rows that it had, unless another lists them.
+            if len(abridged := np.flatnonzero(read["unlisted"])):
+                rows, places = join(before * (self["fact"][had] == 0), keys(read["id"])[abridged])
+                self._point(had[rows], abridged[places], read)
+
+    def _point(self, rows: Array, facts: Array, read: Columns) -> None:
+        self.table.put("fact_id", rows, [read["id"][fact] for fact in facts.tolist()])
+        for column, field in _FACT_KEYS.items():
+            self.table.put(column, rows, keys(read[field])[facts])
+        for column, field in _FACT_TIMES.items():
+            self.table.put(column, rows, times(read[field])[facts])

@@ -11,6 +11,7 @@ from hitherto.graph.marks import read_marks
 from hitherto.graph.records import Claim, Entity, Fact, SummaryRecord
 from hitherto.graph.stores.rows import encode
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
+from hitherto.graph.timeline.support import first_and_latest
 from hitherto.retrieval.index.base import some
 from hitherto.retrieval.index.cache import IndexView
 from hitherto.retrieval.index.claims import ClaimIndex
@@ -200,7 +201,8 @@ def _found(
             id=fact.id,
             text=fact.text,
             score=0,
-            episodes=list(fact.episodes),
+            episodes=first_and_latest(fact.episodes),
+            source_count=fact.claim_count,
             graph=view.graph.name,
             speaker=speaker,
             quote=quote,
@@ -219,5 +221,5 @@ def _found(
             possibly_outdated=fact.id in marks,
             doubted_by=list(map(source_of, marks.get(fact.id, ()))),
         )
-        found.append(ScoredHit(hit, fact, parts, fact.text, view, row, mentions=len(fact.episodes)))
+        found.append(ScoredHit(hit, fact, parts, fact.text, view, row, mentions=fact.occasions))
     return found

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from hitherto.graph.ids import fold_relation
 from hitherto.graph.records import Claim, Entity, Fact
 from hitherto.graph.relations import known_relation
+from hitherto.graph.timeline.support import first_and_latest, with_own
 from hitherto.services.zep import episodes, ids
 from hitherto.services.zep.fields import Json, present
 from hitherto.services.zep.filters import OF_LABELS, ZepFilters
@@ -66,12 +67,14 @@ def select(
         if (uuids := getattr(filters, f"{name}_node_uuids"))
     }
     named = {fact.id for fact in _named(view, filters.edge_uuids)} if filters.edge_uuids else None
+    candidates = _candidates(view, named, ends, sources) if among is None else among
+    stated = None if sources is None else _stated_in(view, candidates, sources)
     facts = [
         fact
-        for fact in (_candidates(view, named, ends, sources) if among is None else among)
+        for fact in candidates
         if view.is_edge(fact.relation, fact.ended_by)
         and (named is None or fact.id in named)
-        and (sources is None or not sources.isdisjoint(fact.episodes))
+        and (stated is None or fact.id in stated)
         and _has_ends(fact, ends)
         and filters.passes_properties(fact.attributes)
         and (not filters.date_filters or filters.passes_dates(_times(fact)))
@@ -116,7 +119,7 @@ def show(view: ZepView, facts: Sequence[Fact]) -> list[Json]:
             **end("source", fact.subject_id, fact.subject),
             **end("target", target_of(fact), fact.object),
             "attributes": {k: v for k, v in fact.attributes.items() if k not in (EDGE_ID, EDGE_NAME)},
-            "episode_uuids": list(map(view.chosen_uuid, fact.episodes)),
+            "episode_uuids": list(map(view.chosen_uuid, first_and_latest(fact.episodes))),
             **present(**_times(fact)),
         }
         for fact in facts
@@ -147,6 +150,11 @@ def _candidates(
         subjects = view.reader.rows(Claim, ["subject_id"], episode=sources)
         return touching(view, {view.decisions.entity(id) for (id,) in subjects}, "out")
     return view.reader.find(Fact)
+
+
+def _stated_in(view: ZepView, facts: list[Fact], episodes: set[str]) -> set[str]:
+    claims = view.reader.find(Claim, episode=episodes) if any(fact.unlisted for fact in facts) else []
+    return {f.id for f in with_own(view.reader, facts, claims) if not episodes.isdisjoint(f.episodes)}
 
 
 def _has_ends(fact: Fact, ends: dict[str, set[str]]) -> bool:

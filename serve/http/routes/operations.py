@@ -40,6 +40,7 @@ SECTIONS: dict[str, dict[Function, Function]] = {
         answers.answer: Graph.answer,
         queries.list_facts: Graph.facts,
         queries.get_fact: Graph.fact,
+        queries.list_sources: Graph.sources,
         episodes.get_episode: Graph.episode,
         queries.list_entities: Graph.entities,
         history.history: Graph.history,

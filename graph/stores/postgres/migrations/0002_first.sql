@@ -148,7 +148,7 @@ CREATE INDEX fact_by_slot ON fact
 CREATE INDEX fact_by_span ON fact
     (graph, subject_id, left(relation, 200), cardinality, valid_to NULLS FIRST, valid_from)
     WHERE graph <> 'fact_by_span';
-CREATE INDEX fact_by_object ON fact (graph, object_id) WHERE graph <> 'fact_by_object';
+CREATE INDEX fact_by_object ON fact (graph, object_id, valid_to NULLS FIRST) WHERE graph <> 'fact_by_object';
 CREATE INDEX fact_by_recency ON fact (graph, subject_id, cardinality, valid_from)
     WHERE graph <> 'fact_by_recency';
 CREATE INDEX fact_by_end ON fact (graph, valid_to NULLS FIRST)

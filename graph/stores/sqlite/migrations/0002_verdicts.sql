@@ -45,6 +45,8 @@ CREATE INDEX claim_by_expiry ON claim (graph, subject_id, relation, source_super
     WHERE source_superseded_at IS NOT NULL;
 DROP INDEX fact_by_slot;
 CREATE INDEX fact_by_slot ON fact (graph, subject_id, relation, object_id, cardinality, valid_to, valid_from);
+DROP INDEX fact_by_object;
+CREATE INDEX fact_by_object ON fact (graph, object_id, valid_to);
 CREATE INDEX fact_by_span ON fact (graph, subject_id, relation, cardinality, valid_to, valid_from);
 
 -- So that an entity's latest mentions are read without sorting them all.
@@ -59,5 +61,6 @@ INSERT INTO sqlite_stat1 VALUES
     ('claim', 'claim_by_ending', '1000000 100000 1000 100 50 1 1'),
     ('claim', 'claim_by_expiry', '1000 100 2 1 1'),
     ('fact', 'fact_by_slot', '1000000 100000 1000 100 4 3 1 1'),
+    ('fact', 'fact_by_object', '1000000 100000 10 5'),
     ('fact', 'fact_by_span', '1000000 100000 1000 100 50 2 1');
 ANALYZE sqlite_master;
