@@ -4,6 +4,7 @@ The two lenient parsers are in `dates`. They differ from this one, and from each
 a doubtful value: `timestamps` takes a JSON field for no time at all, and `written` reports it to the user.
 """
 
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -17,6 +18,17 @@ def parse_iso(value: Any) -> datetime:
     except (TypeError, ValueError):
         raise ValueError("must be an ISO 8601 time, such as 2025-04-28T09:00:00+02:00") from None
     return checked_time(time)
+
+
+def parse_end(value: Any) -> datetime | None:
+    """As `parse_iso`. Many systems write the calendar's last year for "no end", and that is None too."""
+    if isinstance(value, date):
+        value = value.isoformat()
+    if isinstance(value, str) and value.startswith("9999"):
+        with suppress(ValueError):
+            datetime.fromisoformat(value)
+            return None
+    return None if value is None else parse_iso(value)
 
 
 def checked_time(time: datetime) -> datetime:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeVar
 
-from hitherto.graph.records import Citation, FeedEntry, Job, Lease, Record, SummaryTask
+from hitherto.graph.records import Citation, FeedEntry, Job, Lease, Note, Record, SummaryTask
 from hitherto.graph.stores.rows import R, Row, columns, encode, from_row, to_row
 
 T = TypeVar("T")
@@ -150,6 +150,17 @@ class Writer(Reader):
         for kind, by_id in by_kind.items():
             self._upsert(kind, [to_row(record) for record in by_id.values()])
             self._touch(kind, by_id)
+
+    def append_to(self, log: GraphInfo, note: Note) -> None:
+        """Add a note to another graph in this same transaction, so that both are kept or neither is.
+
+        That graph is not locked and its revision stays, so the note's id must be new.
+        """
+        own, self.graph = self.graph, log
+        try:
+            self._upsert(Note, [to_row(note)])
+        finally:
+            self.graph = own
 
     def remove(self, kind: type[Record], /, **where: Any) -> None:
         if ids := [id for (id,) in self.rows(kind, ["id"], **where)]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from hitherto import metrics
 from hitherto.graph.entities import add_mentions, remove_mentions
 from hitherto.graph.joins import add_joins, forget_joins
+from hitherto.graph.notes import read_note
 from hitherto.graph.records import Claim, Decision, Dependency, Entity, Episode, Job, Mention, Vector
 from hitherto.graph.relations import OWN_WORDS
 from hitherto.graph.stores.base import Writer
@@ -159,6 +160,10 @@ class Batch:
         sources |= {claim.episode for claim in self._changes.claims}
         same = writer.by_id(Episode, self._jobs) == {episode.id: episode for episode in self._episodes}
         if not same or writer.count(Episode, id=sources) < len(sources):
+            raise Stale
+        # A deletion takes names out of the vocabulary, and the batch's copy of it would put them back.
+        written = {note.id for note in self._extracted.notes}
+        if any(id in written and read_note(writer, id) != seen for id, seen in self._view.notes_read.items()):
             raise Stale
 
     def _retire_old_claims(self, writer: Writer, now: datetime) -> list[Claim]:

@@ -49,6 +49,7 @@ class GraphView:
         self.shown: dict[str, str] = {}
         # The entities of this batch, as they will be once it is stored.
         self.mentioned: dict[str, Entity] = {}
+        self.notes_read: dict[str, dict[str, Any]] = {}  # by id, as first read
         self._search = search
         self._batch = list(map(own_words, batch))
         self._stored: dict[str, Entity] = {}
@@ -104,7 +105,7 @@ class GraphView:
 
     def note(self, id: str) -> dict[str, Any]:
         with self.store.read(self.graph.id) as reader:
-            return read_note(reader, id)
+            return self.notes_read.setdefault(id, read_note(reader, id))
 
     def project_note(self, id: str) -> dict[str, Any]:
         return read_project_note(self.store, self.graph.project, id)

@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
+import secrets
 from collections.abc import Collection, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import count, islice
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -24,7 +25,8 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 _MAX_EPISODES_PER_ENTRY = 1000
 _PAGE = 500
-_PRUNE_EVERY = 100  # entries
+_PRUNE_EVERY = 100  # writes
+_opened, _written = count(), count()  # the second keeps entries of one instant in order
 
 
 class AuditEntry(BaseModel):
@@ -69,29 +71,45 @@ def events_of(writer: Writer) -> list[AuditEvent]:
     return []
 
 
-def record(store: Store, project: str, actor: str, event: AuditEvent, days: float) -> None:
-    """The change is already made, so a failure here is reported to the operator and not to the caller."""
+class AuditLog:
+    """A project's log, for one actor. Open it before the transaction whose changes it is to record."""
+
+    def __init__(self, store: Store, project: str, actor: str, days: float) -> None:
+        self._project, self._actor = project, actor
+        self._home = store.create_graph(_home(project), PROJECT_GRAPH, "") if days else None
+        # Entries do not raise the revision, and a graph that has none is taken to be empty.
+        if self._home and (next(_opened) % _PRUNE_EVERY == 0 or not self._home.revision):
+            oldest = _stamp(datetime.now(UTC) - timedelta(days=days))
+            store.write(self._home.id, lambda writer: writer.remove(Note, id=Between(high=oldest)))
+
+    def add(self, writer: Writer, event: AuditEvent) -> None:
+        """The entry is committed with the change itself, so a crash cannot keep one without the other."""
+        if self._home is None:
+            return
+        now = datetime.now(UTC)
+        value = {
+            "at": now.isoformat(),
+            "actor": self._actor,
+            "request": request_id.get(),
+            "action": event.action,
+            "graph": _hash(self._project, event.graph),
+            "count": event.count,
+            "key": event.key,
+            "episodes": [_hash(self._project, id) for id in islice(event.episodes, _MAX_EPISODES_PER_ENTRY)],
+        }
+        id = f"{_stamp(now)}-{next(_written) % 10**6:06}{secrets.token_hex(4)}"
+        writer.append_to(self._home, Note(id=id, value=value))
+
+
+def record_ahead(store: Store, project: str, actor: str, event: AuditEvent, days: float) -> None:
+    """For deleting a graph, which is no one transaction. It goes ahead even if its entry cannot be written,
+    since it may be what frees a full disk."""
     if not days:
         return
-    now = datetime.now(UTC)
-    value = {
-        "at": now.isoformat(),
-        "actor": actor,
-        "request": request_id.get(),
-        "action": event.action,
-        "graph": _hash(project, event.graph),
-        "count": event.count,
-        "key": event.key,
-        "episodes": [_hash(project, id) for id in islice(event.episodes, _MAX_EPISODES_PER_ENTRY)],
-    }
-
-    def append(writer: Writer) -> None:
-        writer.put([Note(id=f"{_stamp(now)}-{writer.graph.revision}", value=value)])
-        if writer.graph.revision % _PRUNE_EVERY == 0:
-            writer.remove(Note, id=Between(high=_stamp(now - timedelta(days=days))))
-
     try:
-        store.write(store.create_graph(_home(project), PROJECT_GRAPH, "").id, append)
+        entries = AuditLog(store, project, actor, days)
+        home = store.create_graph(_home(project), PROJECT_GRAPH, "")
+        store.write(home.id, lambda writer: entries.add(writer, event))
     except HithertoError as error:
         metrics.count("failures", "audit")
         log.error("%s by %s is missing from the audit log: %s", event.action, actor, error)

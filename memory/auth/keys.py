@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, model_validator
 from hitherto.auth import audit
 from hitherto.auth.roles import Principal, Role
 from hitherto.errors import Forbidden, NotFound, Unauthorized
-from hitherto.graph.notes import PROJECT_GRAPH, write_project_note
+from hitherto.graph.notes import PROJECT_GRAPH
 from hitherto.graph.records import Note
 from hitherto.graph.stores.base import GraphInfo, Reader, Store, Writer
 from hitherto.schemas.validation import Id, Input, NameOrPrefix
@@ -101,8 +101,7 @@ def create_key(store: Store, settings: Settings, caller: Principal, given: KeyRe
     id = secrets.token_hex(6)
     secret = f"hto_{id}_{secrets.token_hex(24)}"
     key = Key(**given.model_dump(exclude={"project"}), id=id, project=project, created_at=datetime.now(UTC))
-    write_project_note(store, _HOME, _note(_hash(secret), key))
-    _log_and_wait(store, settings, caller, "key.create", key)
+    _save(store, settings, caller, "key.create", _hash(secret), key)
     return NewKey(**key.model_dump(), secret=secret)
 
 
@@ -113,26 +112,25 @@ def list_keys(store: Store, caller: Principal) -> list[Key]:
 
 
 def revoke_key(store: Store, settings: Settings, caller: Principal, id: str) -> Key:
-    def revoke(writer: Writer) -> Key | None:
-        for hash, key in _read(writer).items():
-            if key.id == clean(id) and _manages(caller, key.project):
-                key.revoked_at = key.revoked_at or datetime.now(UTC)
-                writer.put([_note(hash, key)])
-                return key
-        return None
-
     caller.require("admin")
-    home = store.find_graph(_HOME, PROJECT_GRAPH)
-    key = store.write(home.id, revoke) if home else None
-    if key is None:
-        # The message leaves out the id, since the caller may have given the secret by mistake.
-        raise NotFound("there is no key with that id")
-    _log_and_wait(store, settings, caller, "key.revoke", key)
-    return key
+    for hash, key in _stored(store, store.find_graph(_HOME, PROJECT_GRAPH)).items():
+        if key.id == clean(id) and _manages(caller, key.project):
+            key.revoked_at = key.revoked_at or datetime.now(UTC)
+            _save(store, settings, caller, "key.revoke", hash, key)
+            return key
+    # The message leaves out the id, since the caller may have given the secret by mistake.
+    raise NotFound("there is no key with that id")
 
 
-def _log_and_wait(store: Store, settings: Settings, caller: Principal, action: str, key: Key) -> None:
-    audit.record(store, key.project, caller.actor, audit.AuditEvent(action, key=key.id), settings.audit_days)
+def _save(store: Store, settings: Settings, caller: Principal, action: str, hash: str, key: Key) -> None:
+    """Store the key with its audit entry, and wait until every process goes by it."""
+    log = audit.AuditLog(store, key.project, caller.actor, settings.audit_days)
+
+    def work(writer: Writer) -> None:
+        writer.put([_note(hash, key)])
+        log.add(writer, audit.AuditEvent(action, key=key.id))
+
+    store.write(store.create_graph(_HOME, PROJECT_GRAPH, "").id, work)
     time.sleep(TRUST_SECONDS)
 
 

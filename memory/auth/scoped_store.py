@@ -50,8 +50,9 @@ class _ScopedStore:
         self._caller.require("writer")
         with self.read(graph) as reader:
             name = reader.graph.name
+        event = audit.AuditEvent("graph.delete", name)
+        audit.record_ahead(self._store, self._caller.project, self._caller.actor, event, self._audit_days)
         self._store.delete_graph(graph)
-        self._record(audit.AuditEvent("graph.delete", name))
 
     @contextmanager
     def read(self, graph: str) -> Iterator[Reader]:
@@ -60,15 +61,16 @@ class _ScopedStore:
             yield reader
 
     def write(self, graph: str, work: Callable[[Writer], T]) -> T:
-        def checked(writer: Writer) -> tuple[T, list[audit.AuditEvent]]:
+        def audited(writer: Writer) -> T:
             self._check(writer.graph.project, writer.graph.name)
-            return work(writer), audit.events_of(writer)
+            result = work(writer)
+            for event in audit.events_of(writer):
+                log.add(writer, event)
+            return result
 
         self._caller.require("writer")
-        result, events = self._store.write(graph, checked)
-        for event in events:
-            self._record(event)
-        return result
+        log = audit.AuditLog(self._store, self._caller.project, self._caller.actor, self._audit_days)
+        return self._store.write(graph, audited)
 
     def purge(self, force: bool = False) -> None:
         self._store.purge(force)
@@ -79,6 +81,3 @@ class _ScopedStore:
         # Names that start with a slash are the project's internal graphs, which callers cannot name.
         if not name.startswith("/"):
             self._caller.require_graph(name)
-
-    def _record(self, event: audit.AuditEvent) -> None:
-        audit.record(self._store, self._caller.project, self._caller.actor, event, self._audit_days)

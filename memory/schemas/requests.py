@@ -20,7 +20,7 @@ from hitherto.ingest.queue.ordering import arrival_id
 from hitherto.retrieval.context.template import parse_template
 from hitherto.retrieval.requests import ContextRequest, SearchRequest
 from hitherto.schemas.chat_messages import read_messages
-from hitherto.schemas.validation import Id, Input, Name, Time, check_depth, parse
+from hitherto.schemas.validation import End, Id, Input, Name, Time, check_depth, parse
 
 MAX_EPISODE_LENGTH = 2_000_000
 MAX_BATCH_SIZE = 1000
@@ -95,7 +95,7 @@ class NewEpisode(Input):
 
 class _ValidPeriod(Input):
     valid_from: Time | None = None
-    valid_to: Time | None = None
+    valid_to: End = Field(None, description="Null, or any time in the year 9999, means that it has no end.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -17,7 +17,7 @@ from pydantic import (
 
 from hitherto.errors import InvalidInput
 from hitherto.text.clean import clean
-from hitherto.text.iso_time import parse_iso
+from hitherto.text.iso_time import parse_end, parse_iso
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -59,6 +59,7 @@ Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Name = Annotated[str, Field(min_length=1, max_length=128), AfterValidator(_name)]
 NameOrPrefix = Annotated[str, Field(max_length=129), AfterValidator(_name_or_prefix)]
 Time = Annotated[datetime, BeforeValidator(parse_iso)]  # Pydantic would take "2024" for seconds since 1970
+End = Annotated[datetime | None, BeforeValidator(parse_end)]
 
 
 class Input(BaseModel):

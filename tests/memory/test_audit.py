@@ -4,6 +4,7 @@ import pytest
 
 from hitherto import Conflict, Memory, Unavailable
 from hitherto.auth import audit, keys
+from hitherto.graph.stores.base import Writer
 from support.bolt import fresh
 from support.fakes import TableExtractor, WordEmbedder
 from support.server import bearer, client_of
@@ -57,7 +58,7 @@ def test_an_entry_names_the_key_and_the_request(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("days", "kept"), [(0, 0), (0.001 / 86400, 1), (1, 3)])
 def test_old_entries_go(tmp_path, monkeypatch, days, kept):
-    monkeypatch.setattr(audit, "_PRUNE_EVERY", 3)
+    monkeypatch.setattr(audit, "_PRUNE_EVERY", 1)
     monkeypatch.setattr(audit, "_PAGE", 2)
     with Memory(tmp_path, embedder=WordEmbedder(), audit_days=days, workers=0) as memory:
         for _ in range(3):
@@ -66,11 +67,32 @@ def test_old_entries_go(tmp_path, monkeypatch, days, kept):
         assert len(memory.audit()) == kept
 
 
-def test_a_write_stands_when_its_entry_cannot_be_written(tmp_path, monkeypatch, caplog):
+def test_a_write_and_its_entry_are_kept_together_or_not_at_all(tmp_path, monkeypatch):
+    def crash(*arguments):
+        raise KeyboardInterrupt
+
+    with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as memory:
+        graph, store = memory.graph("g"), memory._access.unscoped.store
+        graph.add("First.", wait=False)
+        write = store.write
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(audit, "_PRUNE_EVERY", 10**9)
+            patch.setattr(store, "write", lambda id, work: crash(write(id, work)))
+            graph.add("Committed just before the crash.", id="second", wait=False)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Writer, "finish", crash)
+            graph.add("Never committed.", id="third", wait=False)
+        assert graph.status().episodes == 2
+        assert [len(memory.audit(episode=id)) for id in ("second", "third")] == [1, 0]
+
+
+def test_a_graph_is_deleted_even_if_its_entry_cannot_be_written(tmp_path, monkeypatch, caplog):
     def full(project):
         raise Unavailable("the disk is full")
 
-    monkeypatch.setattr(audit, "_home", full)
-    with Memory(tmp_path, embedder=WordEmbedder()) as memory:
-        assert memory.graph("g").episode(memory.graph("g").add("Hm.")).content == "Hm."
-    assert "episode.write by local is missing from the audit log" in caplog.text
+    with Memory(tmp_path, embedder=WordEmbedder(), workers=0) as memory:
+        memory.graph("g").add("Hm.", wait=False)
+        monkeypatch.setattr(audit, "_home", full)
+        memory.graph("g").delete()
+        assert memory.graphs() == []
+    assert "graph.delete by local is missing from the audit log" in caplog.text

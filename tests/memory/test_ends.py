@@ -1,5 +1,7 @@
 """An end is put into words no more exactly than it was given."""
 
+from datetime import date
+
 import pytest
 
 from hitherto.serve.cli.output import until
@@ -33,3 +35,12 @@ def test_a_records_last_day_is_the_day_that_is_shown(graph):
     assert {(until(fact), fact.valid_to.day) for fact in graph.facts() if fact.valid_to} == {
         ("31 March 2031", 1)
     }
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "9999-12-31T23:59:59-08:00", date.max])
+def test_the_calendars_last_year_means_no_end(graph, never):
+    lease = {"subject": "Mia", "relation": "rents", "object": "a garage", "valid_from": "2020-01-01"}
+    graph.add_facts([lease | {"valid_to": never}, lease | {"object": "a shed", "valid_to": "2021-01-01"}])
+    ends = {fact.object: fact for fact in graph.facts()}
+    assert (ends["a garage"].valid_to, ends["a garage"].end_precision) == (None, None)
+    assert graph.correct(ends["a shed"].id, valid_to=never).valid_to is None

@@ -198,3 +198,22 @@ def test_a_time_without_a_zone_is_at_the_given_offset():
 )
 def test_what_is_not_a_time(value):
     assert parse_time(value) is None
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("3 May 2024 14:00 CET", "2024-05-03T14:00:00+01:00"),
+        ("2024-05-03 14:00:00 CEST", "2024-05-03T14:00:00+02:00"),
+        ("May 3, 2024 2:00 PM PDT", "2024-05-03T14:00:00-07:00"),
+        ("May 3, 2024 2:00 PM", "2024-05-03T14:00:00+00:00"),
+        ("3 May 2024 14:00 GMT+2", "2024-05-03T14:00:00+02:00"),
+        ("3 May 2024 14:00 +05:30", "2024-05-03T14:00:00+05:30"),
+        ("Fri, 03 May 2024 14:00:00 -0400", "2024-05-03T14:00:00-04:00"),
+        ("Fri, 03 May 2024 14:00:00 JST", "2024-05-03T14:00:00+09:00"),
+        ("3 May 2024 14:00 IST", None),  # India's, Ireland's or Israel's
+    ],
+)
+def test_a_field_keeps_the_zone_that_it_names(value, expected):
+    time = parse_time(value)
+    assert (time and time.isoformat()) == expected

@@ -11,7 +11,15 @@ _EPOCH_SECONDS = (631_152_000, 4_102_444_800)
 _EPOCH = re.compile(r"[0-9]{9,19}(?:\.[0-9]+)?")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
-_CLOCK = re.compile(r"(?:,| at| -)? (\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?(?: ?(utc|gmt|z))?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:,| at| -)? (\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE)
+_ZONE = re.compile(
+    r"(?P<time>.*\d:\d\d(?:\.\d+)?(?: ?[ap]m)?+) ?"
+    r"(?:(?:utc|gmt)? ?(?P<sign>[+-])(?P<hours>\d\d??):?(?P<minutes>\d\d)?|\(?(?P<name>[a-z]{1,4})\)?)",
+    re.IGNORECASE,
+)
+# Only names that mean one thing. CST, IST and BST each mean several.
+ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
 def parse_time(value: object, utc_offset: int = 0) -> datetime | None:
@@ -49,15 +57,32 @@ def _from_text(text: str, zone: timezone) -> datetime | None:
     except ValueError:
         if not _YEAR.search(text):
             return None
-    if re.fullmatch(r"(?:\w{3}, )?\d\d? \w{3} \d{4} [\d:]{5,8} (?:[A-Z]{1,3}T|UTC|[+-]\d{4})", text):
-        return parsedate_to_datetime(text)
-    return _spelled(text, zone)
+    if (zoned := _ZONE.fullmatch(text)) and (own := _zone(zoned)):
+        local = _from_text(zoned["time"], own) or _from_mail(f"{zoned['time']} UTC")
+        return local.replace(tzinfo=own) if local else None
+    return _from_mail(text) or _spelled(text, zone)
+
+
+def _zone(found: re.Match[str]) -> timezone | None:
+    if found["name"]:
+        hours = ZONE_HOURS.get(found["name"].upper())
+        return None if hours is None else timezone(timedelta(hours=hours))
+    offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+    return timezone(-offset if found["sign"] == "-" else offset)
+
+
+def _from_mail(text: str) -> datetime | None:
+    """The form of a mail header, whose standard gives a meaning to a few more zones, such as CST."""
+    if not re.fullmatch(r"(?:\w{3}, )?\d\d? \w{3} \d{4} [\d:]{5,8} (?:[A-Z]{1,3}T|UTC)", text):
+        return None
+    time = parsedate_to_datetime(text)
+    return time if time.tzinfo else None
 
 
 def _spelled(text: str, zone: timezone) -> datetime | None:
     clock = _CLOCK.search(text)
     if clock and clock.end() == len(text):
-        text, zone = text[: clock.start()], UTC if clock[5] else zone
+        text = text[: clock.start()]
     spans = find_dates(text, datetime(2000, 1, 1, tzinfo=zone))
     if not spans or spans[0].role != "at" or (spans[0].start, spans[0].end) != (0, len(text)):
         return None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from dateutil import parser
 
-from hitherto.text.dates.timestamps import CJK_DATE, parse_time
+from hitherto.text.dates.timestamps import CJK_DATE, ZONE_HOURS, parse_time
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -18,9 +18,6 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}(?:[,.' ]\d{3}){3,}")
 _UTC_PREFIX = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)")  # dateutil reads GMT+2 as POSIX does: two hours behind
 _ZONE_NAME = re.compile(r" \([^()]*\)$|\[[\w/+-]+\]$")
-# Only names that mean one thing. CST, IST and BST each mean several.
-_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
-_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _SHEET_DAYS = (25_569, 73_051)  # 1970 to 2100, as a spreadsheet counts days
 MAX_TIME_LENGTH = 80
 
@@ -124,6 +121,6 @@ def _spelled(text: str) -> datetime:
 def _offset(name: str | None, seconds: int | None) -> int | None:
     if seconds is not None or name is None:
         return seconds
-    if name not in _HOURS:
+    if name not in ZONE_HOURS:
         raise UnclearTime(f"has a zone, {name}, that could be several: write its offset, such as +01:00")
-    return _HOURS[name] * 3600
+    return ZONE_HOURS[name] * 3600

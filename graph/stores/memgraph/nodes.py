@@ -3,7 +3,6 @@
 from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from hitherto.graph.records import Record
@@ -23,8 +22,11 @@ _MESSAGE_CHARACTERS = 2_000_000
 
 class MemgraphReader(Reader):
     def __init__(self, run: Run, graph: GraphInfo) -> None:
-        self._run: Run = partial(run, graph=graph.id)
+        self._run_unbound = run
         self.graph = graph
+
+    def _run(self, statement: str, /, **values: Any) -> list[list[Any]]:
+        return self._run_unbound(statement, graph=self.graph.id, **values)
 
     def _select(
         self, kind: type[Record], fields: Sequence[str], where: Where, order: str, limit: int | None

@@ -15,7 +15,7 @@ from hitherto.graph.relations import known_relation
 from hitherto.graph.stores.base import Writer
 from hitherto.ingest.queue.enqueue import accept
 from hitherto.schemas.requests import FactText, Fields, Label, NewFact
-from hitherto.schemas.validation import Input, Time, parse
+from hitherto.schemas.validation import End, Input, Time, parse
 from hitherto.services import corrections
 from hitherto.services.zep import edges, nodes, tasks
 from hitherto.services.zep.episodes import Metadata
@@ -74,7 +74,7 @@ class NewEdge(EdgeChange):
     source_node: EdgeEnd
     target_node: EdgeEnd
     valid_at: Time | None = None
-    invalid_at: Time | None = None
+    invalid_at: End = None
     expired_at: Time | None = Field(None, description="Not supported.")
     metadata: Metadata | None = None
 

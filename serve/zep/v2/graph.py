@@ -6,7 +6,7 @@ from pydantic import Field
 
 from hitherto import Memory
 from hitherto.schemas.requests import Fields
-from hitherto.schemas.validation import Input, Time
+from hitherto.schemas.validation import End, Input, Time
 from hitherto.serve.http.dependencies import ReadMemory, WriteMemory
 from hitherto.serve.zep.v2 import shapes
 from hitherto.serve.zep.v2.shapes import Target
@@ -72,7 +72,7 @@ class FactTriple(Target):
     metadata: Fields | None = None
     created_at: Time | None = Field(None, description="When it was said, which stands in for `valid_at`.")
     valid_at: Time | None = None
-    invalid_at: Time | None = None
+    invalid_at: End = None
     expired_at: Time | None = Field(None, description="Not supported.")
 
 

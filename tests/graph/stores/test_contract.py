@@ -443,3 +443,20 @@ def test_a_newer_format_is_refused(store, connect, location, monkeypatch, reques
         request.addfinalizer(lambda: sql(location, "UPDATE hitherto_format SET number = number - 999"))
     with pytest.raises(ConfigurationError, match="upgrade Hitherto"):
         connect()
+
+
+def test_a_note_for_another_graph_is_committed_with_the_write_or_not_at_all(store, graph):
+    log = store.create_graph(fresh(), "log", "")
+
+    def work(writer, id):
+        writer.append_to(log, Note(id=id, value={}))
+        writer.put([Note(id=f"own {id}", value={})])
+        if id == "dropped":
+            raise KeyError
+
+    store.write(graph, lambda writer: work(writer, "kept"))
+    with pytest.raises(KeyError):
+        store.write(graph, lambda writer: work(writer, "dropped"))
+    for id, expected in ((log.id, "kept"), (graph, "own kept")):
+        with store.read(id) as reader:
+            assert [note.id for note in reader.find(Note)] == [expected]

@@ -17,3 +17,22 @@ def test_relations_and_types_that_a_deleted_episode_alone_taught_are_forgotten(g
     for id in ids:
         graph.delete_episode(id)
     assert [word for word in words if word in str(exported(graph))] == ["skippers", "vessel"]
+
+
+def test_a_name_that_is_deleted_while_the_model_reads_does_not_come_back(graph, llm):
+    read = reader(
+        claim("paroled", "Edda", "is paroled from", "Holm", object_type="penitentiary"),
+        claim("skipper", "Edda", "skippers", "Tern", object_type="vessel"),
+    )
+    llm.script = read
+    doomed = [graph.add("I am paroled from Holm.", speaker="Edda")]
+
+    def delete_then_read(request):
+        while doomed:
+            graph.delete_episode(doomed.pop(), wait=False)
+        return read(request)
+
+    llm.script = delete_then_read
+    graph.add("I skipper Tern.", speaker="Edda", thread="boats")
+    words = ("paroled", "penitentiary", "skippers")
+    assert [word for word in words if word in str(exported(graph))] == ["skippers"]
