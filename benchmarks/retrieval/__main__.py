@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import quality
+import scale
 import size
 import speed
 from bench import Bench
@@ -15,7 +16,7 @@ _PARTS = {
     part.__name__: part
     for part in (
         quality.recall, quality.coverage, quality.ablation, quality.abstention,
-        speed.latency, speed.conditions, size.memory, size.ingest,
+        scale.scale, speed.latency, speed.conditions, size.memory, size.ingest,
     )
 }  # fmt: skip
 
@@ -27,6 +28,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--reranker", default="", metavar="SPEC", help="also measure `thorough`")
     parser.add_argument("--graphiti", action="store_true", help="also time Graphiti")
+    parser.add_argument("--sizes", nargs="+", type=int, default=Bench.sizes, help="for scale and latency")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw latency against size")
     arguments = vars(parser.parse_args())
     parts, bench = arguments.pop("only"), Bench(**arguments)

@@ -1,5 +1,6 @@
 """What every part of the benchmark is given, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ class Bench:
     reranker: str = ""
     graphiti: bool = False
     plot: Path | None = None
+    sizes: Sequence[int] = (1_000, 10_000, 100_000, 1_000_000)
 
     @cached_property
     def chats(self) -> dict[str, list[Chat]]:

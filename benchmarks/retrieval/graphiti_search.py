@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-import tempfile
+import shutil
 from datetime import UTC, datetime
 from typing import Any
 
@@ -42,36 +42,59 @@ class _Unused(LLMClient, CrossEncoderClient):
 
 
 def graphiti_times(bench: Bench, size: int) -> Times:
-    with tempfile.TemporaryDirectory(dir=bench.work) as folder, asyncio.Runner() as runner:
+    """Its database is kept, since filling it takes minutes."""
+    folder = bench.work.resolve() / f"graphiti-{size}"
+    if not (complete := folder / "complete").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+    with asyncio.Runner() as runner:
         server = Redis(f"{folder}/graph.db", serverconfig={"save": '""'})
         try:
-            graphiti = runner.run(_filled(bench, f"{folder}/graph.db", size))
+            graphiti = runner.run(_opened(bench, f"{folder}/graph.db"))
+            if not complete.exists():
+                runner.run(_fill(bench, graphiti, size))
+                server.save()
+                complete.touch()
+            runner.run(_until_indexed(graphiti))
 
             def search(text: str) -> None:
                 if not runner.run(graphiti.search(text, group_ids=[_GROUP])):
                     raise SystemExit(f"Graphiti found nothing for {text!r}")
 
-            return measure(bench, search, queries(bench, 200 if size < 10_000 else 40))
+            return measure(bench, search, queries(bench, max(min(200, 400_000 // size), 20)))
         finally:
             server.shutdown(nosave=True)
 
 
-async def _filled(bench: Bench, path: str, size: int) -> Graphiti:
+async def _opened(bench: Bench, path: str) -> Graphiti:
     driver, embedder = FalkorDriver(falkor_db=AsyncFalkorDB(path), database=_GROUP), _Embedder(bench)
     graphiti = Graphiti(
         graph_driver=driver, embedder=embedder, llm_client=_Unused(None), cross_encoder=_Unused(None)
     )
     await graphiti.build_indices_and_constraints()
+    return graphiti
+
+
+async def _until_indexed(graphiti: Graphiti) -> None:
+    while True:
+        rows, _, _ = await graphiti.driver.execute_query("CALL db.indexes() YIELD status")
+        if all(row["status"] == "OPERATIONAL" for row in rows):
+            return
+        await asyncio.sleep(0.2)
+
+
+async def _fill(bench: Bench, graphiti: Graphiti, size: int) -> None:
     facts, now = made_up_facts(bench.data, size), datetime.now(UTC)
     nodes: dict[str, EntityNode] = {}
 
     def vector(text: str) -> Any:
         return bench.remembered.embed([text])[0].tolist()
 
+    unread = vector("thing")  # a search of edges reads no entity's vector
     for start in range(0, size, _BATCH):
         batch = facts[start : start + _BATCH]
         names = {fact[end] for fact in batch for end in ("subject", "object")} - nodes.keys()
-        new = {name: EntityNode(name=name, group_id=_GROUP, name_embedding=vector(name)) for name in names}
+        new = {name: EntityNode(name=name, group_id=_GROUP, name_embedding=unread) for name in names}
         nodes |= new
         edges = [
             EntityEdge(
@@ -86,5 +109,4 @@ async def _filled(bench: Bench, path: str, size: int) -> Graphiti:
             )
             for fact in batch
         ]
-        await add_nodes_and_edges_bulk(driver, [], [], list(new.values()), edges, embedder)
-    return graphiti
+        await add_nodes_and_edges_bulk(graphiti.driver, [], [], list(new.values()), edges, graphiti.embedder)

@@ -1,6 +1,5 @@
 """Latency against size."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
@@ -8,10 +7,11 @@ from matplotlib.figure import Figure
 from timing import Times
 
 
-def draw(sizes: Sequence[int], systems: dict[str, list[Times]], path: Path) -> None:
+def draw(systems: dict[str, dict[int, Times]], path: Path) -> None:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel="Facts in the graph", ylabel="Milliseconds")
-    for name, measured in systems.items():
+    for name, by_size in systems.items():
+        sizes, measured = list(by_size), by_size.values()
         medians = [times.p50 for times in measured]
         (line,) = axes.plot(sizes, medians, marker="o", label=name)
         axes.fill_between(
@@ -20,7 +20,8 @@ def draw(sizes: Sequence[int], systems: dict[str, list[Times]], path: Path) -> N
         offset = (0, -15 if name == "Hitherto" else 9)
         for size, median in zip(sizes, medians, strict=True):
             axes.annotate(f"{median:,.1f}", (size, median), offset, textcoords="offset points", ha="center")
-    embeddings = [times.embedding for times in systems["Hitherto"]]
+    sizes = list(systems["Hitherto"])
+    embeddings = [times.embedding for times in systems["Hitherto"].values()]
     axes.plot(sizes, embeddings, ":", color="grey", label="Embedding the query alone")
     axes.set_title("Fact search: p50, shaded up to p95")
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])

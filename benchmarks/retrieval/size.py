@@ -1,4 +1,4 @@
-"""What growth costs: memory for each fact, many graphs in one cache, and ingestion into a large graph."""
+"""What growth costs: many graphs in one cache, and ingestion into a large graph."""
 
 import gc
 import sys
@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bench import Bench, Table
-from speed import SIZES
-from stores import fact_graph, fill, repeated_turns
+from stores import fill, repeated_turns
 from timing import queries
 
 _GRAPHS, _TURNS, _CACHE = 2000, 100, 256_000_000
@@ -17,7 +16,7 @@ _EARLY, _LATE = 5_000, 50_000
 
 
 def memory(bench: Bench) -> Table:
-    return [["Memory", "Measured"], _per_fact(bench), _many_graphs(bench)]
+    return [["Memory", "Measured"], _many_graphs(bench)]
 
 
 def ingest(bench: Bench) -> Table:
@@ -42,17 +41,6 @@ def ingest(bench: Bench) -> Table:
     return rows
 
 
-def _per_fact(bench: Bench) -> list[str]:
-    with bench.memory("facts") as store:
-        graph, query = fact_graph(store, bench.data, SIZES[-1]), queries(bench, 0)[0]
-    with bench.memory("facts", workers=0) as store:
-        bench.remembered.embed_query(query)
-        with _allocations() as held:
-            store.graph(graph.name).search(query)
-    each, peak = (f"{amount / SIZES[-1]:,.0f}" for amount in held)
-    return [f"The index of {SIZES[-1]:,} facts", f"{each} bytes a fact, and {peak} while it loads"]
-
-
 def _many_graphs(bench: Bench) -> list[str]:
     names, query = [f"user-{number}" for number in range(_GRAPHS)], queries(bench, 0)[0]
     with bench.memory("many") as store:
@@ -63,7 +51,7 @@ def _many_graphs(bench: Bench) -> list[str]:
             store.graph(name).restore(lines)
     with bench.memory("many", workers=0, index_cache_bytes=_CACHE) as store:
         store.graph(names[0]).context(query)
-        with _allocations() as held:
+        with allocations() as held:
             for name in names:
                 if not store.graph(name).context(query).text:
                     raise SystemExit(f"{name} gave an empty block")
@@ -72,7 +60,7 @@ def _many_graphs(bench: Bench) -> list[str]:
 
 
 @contextmanager
-def _allocations() -> Iterator[list[int]]:
+def allocations() -> Iterator[list[int]]:
     """Afterwards, the bytes that Python and NumPy still hold, and the most that they held."""
     held: list[int] = []
     tracemalloc.start()

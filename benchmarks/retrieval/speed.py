@@ -9,43 +9,45 @@ from pathlib import Path
 from statistics import median
 
 from bench import Bench, Table
+from plain_store import GRAPH, plain_store
 from serving import Client, serving
 from stores import fact_graph, fill, made_up_facts, repeated_turns
 from timing import Times, elapsed, measure, queries
 
-SIZES = (1_000, 10_000, 100_000)
-_LARGE = f"facts-{SIZES[-1]}"
+LARGE = 100_000
+_LARGE = f"facts-{LARGE}"
 
 
 def latency(bench: Bench) -> Table:
-    with serving(_store(bench)) as client:
-        ours = [measure(bench, _search(client, f"facts-{size}"), queries(bench, 200)) for size in SIZES]
+    ours = {}
+    for size in bench.sizes:
+        with serving(plain_store(bench, size)) as client:
+            ours[size] = measure(bench, searcher(client, GRAPH), queries(bench, 200))
     systems = {"Hitherto": ours}
     if bench.graphiti:
         from graphiti_search import graphiti_times
 
-        systems["Graphiti"] = [graphiti_times(bench, size) for size in SIZES]
+        systems["Graphiti"] = {size: graphiti_times(bench, size) for size in bench.sizes if size <= LARGE}
     if bench.plot:
         from plot import draw
 
-        draw(SIZES, systems, bench.plot)
+        draw(systems, bench.plot)
     rows = [["Fact search", "Facts", "p50, ms", "p95, ms", "Embedding, ms", "p50 in embeddings"]]
     for name, measured in systems.items():
-        for size, times in zip(SIZES, measured, strict=True):
-            figures = (times.p50, times.p95, times.embedding, times.p50 / times.embedding)
-            rows.append([name, f"{size:,}", *(f"{figure:,.1f}" for figure in figures)])
+        for size, times in measured.items():
+            figures = (f"{figure:,.1f}" for figure in (times.p50, times.p95, times.embedding))
+            rows.append([name, f"{size:,}", *figures, f"{times.p50 / times.embedding:,.2f}"])
     return rows
 
 
 def conditions(bench: Bench) -> Table:
     texts = queries(bench, 200)
     with serving(_store(bench), bench.reranker) as client:
-        search = _search(client, _LARGE)
-        cold, idle = elapsed(search, texts[0]), measure(bench, search, texts)
-        facts = measure(bench, _search(client, "mixed"), texts)
+        search = searcher(client, _LARGE)
+        idle = measure(bench, search, texts)
+        facts = measure(bench, searcher(client, "mixed"), texts)
         block = measure(bench, lambda text: client.post("mixed", "context", query=text), texts)
         rows = [
-            _row("Cold first query", cold, idle.embedding, "the embedding"),
             _row("p95", idle.p95, idle.p50, "p50"),
             _row("Context block, p50, 10,000 facts and 2,960 turns", block.p50, facts.p50, "a fact search"),
         ]
@@ -67,15 +69,14 @@ def conditions(bench: Bench) -> Table:
 
 def _store(bench: Bench) -> Path:
     with bench.memory("facts") as memory:
-        for size in SIZES:
-            fact_graph(memory, bench.data, size)
+        fact_graph(memory, bench.data, LARGE)
         mixed, facts = memory.graph("mixed"), made_up_facts(bench.data, 10_000)
         fill(mixed, mixed.add_facts, facts, 1000)
         fill(mixed, mixed.add_episodes, repeated_turns(bench.chats, 0), 100, skip=len(facts))
     return bench.work / "facts"
 
 
-def _search(client: Client, graph: str, **options: str) -> Callable[[str], object]:
+def searcher(client: Client, graph: str, **options: str) -> Callable[[str], object]:
     def search(text: str) -> None:
         reply = client.post(graph, "search", query=text, **options)
         if not reply["hits"] or reply["degraded"]:
@@ -85,7 +86,7 @@ def _search(client: Client, graph: str, **options: str) -> Callable[[str], objec
 
 
 def _thorough(bench: Bench, client: Client) -> Times:
-    return measure(bench, _search(client, "mixed", scope="episodes", recipe="thorough"), queries(bench, 60))
+    return measure(bench, searcher(client, "mixed", scope="episodes", recipe="thorough"), queries(bench, 60))
 
 
 def _after_writes(bench: Bench, client: Client) -> float:
@@ -94,7 +95,7 @@ def _after_writes(bench: Bench, client: Client) -> float:
     for number, text in enumerate(queries(bench, 15)):
         message = {"content": f"I own {number + 2} bicycles.", "speaker": f"Rider {number}"}
         ids += client.post(_LARGE, "episodes?wait=true", episodes=[message])["ids"]
-        times.append(elapsed(_search(client, _LARGE), text))
+        times.append(elapsed(searcher(client, _LARGE), text))
     for id in ids:
         client.call("DELETE", f"/v1/graphs/{_LARGE}/episodes/{id}")
     return median(times)

@@ -274,6 +274,6 @@ def _conditions(kind: type[Record], where: Where, *fields: str) -> Where | None:
 def _condition(value: Any) -> Any:
     if isinstance(value, Between):
         return Between(encode(value.low), encode(value.high))
-    if isinstance(value, Collection) and not isinstance(value, str | bytes):
-        return [encode(item) for item in value]
+    if not isinstance(value, str | bytes) and isinstance(value, Collection):
+        return [item if type(item) is str else encode(item) for item in value]
     return encode(value)

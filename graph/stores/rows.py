@@ -18,7 +18,7 @@ _Decode = Callable[[Any], Any]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_DECODERS: dict[type[Record], list[tuple[str, _Decode]]] = {}
+_FILLERS: dict[type[Record], list[tuple[Callable[[Record, Any], None], _Decode | None]]] = {}
 
 
 def to_micros(time: datetime) -> int:
@@ -26,7 +26,7 @@ def to_micros(time: datetime) -> int:
 
 
 def from_micros(micros: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=micros)
+    return _EPOCH + timedelta(0, 0, micros)
 
 
 def encode(value: Any) -> Any:
@@ -49,25 +49,25 @@ def to_row(record: Record) -> Row:
 
 
 def from_row(kind: type[R], row: Sequence[Any]) -> R:
-    values = dict(zip(columns(kind), row, strict=True))
-    for name, decode in _decoders(kind):
-        if values[name] is not None:
-            values[name] = decode(values[name])
-    return kind(**values)
+    # Several times quicker than the constructor of a frozen class, and every search makes a record a hit.
+    record = object.__new__(kind)
+    for (put, decode), value in zip(_fillers(kind), row, strict=True):
+        put(record, value if decode is None or value is None else decode(value))
+    return record
 
 
-def _decoders(kind: type[Record]) -> list[tuple[str, _Decode]]:
-    if kind not in _DECODERS:
-        found = ((field.name, _decoder(field.type)) for field in fields(kind))
-        _DECODERS[kind] = [(name, decode) for name, decode in found if decode]
-    return _DECODERS[kind]
+def _fillers(kind: type[Record]) -> list[tuple[Callable[[Record, Any], None], _Decode | None]]:
+    """For each field, what sets its slot and what decodes its value."""
+    if kind not in _FILLERS:
+        _FILLERS[kind] = [(getattr(kind, field.name).__set__, _decoder(field.type)) for field in fields(kind)]
+    return _FILLERS[kind]
 
 
 def _decoder(hint: Any) -> _Decode | None:
     if datetime in (hint, *get_args(hint)):
         return from_micros
     if get_origin(hint) is tuple:
-        return lambda text: tuple(json.loads(text))
+        return lambda text: () if text == "[]" else tuple(json.loads(text))
     if get_origin(hint) is dict:
-        return json.loads
+        return lambda text: {} if text == "{}" else json.loads(text)
     return bool if hint is bool else None

@@ -15,7 +15,7 @@ def table(kind: type[Record]) -> str:
 
 
 def quoted(fields: Iterable[str]) -> str:
-    return ", ".join(f'"{name}"' for name in fields)
+    return '"' + '", "'.join(fields) + '"'
 
 
 def comparisons(condition: Any, mark: str, among: str) -> list[tuple[str, list[Any]]]:

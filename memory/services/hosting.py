@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -34,7 +33,8 @@ def chat_failures_of(memory: Memory) -> Failures:
 
 def for_caller(memory: Memory, caller: Principal) -> Memory:
     """The same memory, limited to what this caller may use."""
-    view = copy(memory)
+    view = object.__new__(type(memory))  # as `copy` does, in a fraction of its time
+    view.__dict__.update(memory.__dict__)
     view._access = ProjectAccess(memory._components, caller)
     return view
 

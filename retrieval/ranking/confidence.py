@@ -22,14 +22,18 @@ def strength(search: SearchSession, kind: type[Index], found: list[ScoredHit]) -
 
 def strengths(search: SearchSession, kind: type[Index], found: list[ScoredHit]) -> list[float]:
     """How well each hit matches, on the same scale."""
-    values = np.zeros(len(found))
+    values = [0.0] * len(found)
     for view in search.views:
         if places := [place for place, item in enumerate(found) if item.view is view]:
             rows = np.array([found[place].row for place in places])
             match, asked = search.match(kind, view), search.query.vector(view.graph.embedder)
-            cosines = keyword = np.zeros(len(rows)) if match.keywords is None else match.keywords.at(rows)
+            keywords = [0.0] * len(rows) if match.keywords is None else match.keywords.at(rows).tolist()
+            scales = dots = [0.0] * len(rows)
             if asked is not None and match.stats.embedded_count:
-                scale = match.index["scale"][rows]
-                cosines = np.where(scale, match.index["vector"][rows] @ asked * scale, keyword)
-            values[places] = cosines + 0.5 * keyword
-    return list(values.tolist())
+                scales, dots = (
+                    match.index["scale"][rows].tolist(),
+                    (match.index["vector"][rows] @ asked).tolist(),
+                )
+            for place, keyword, scale, dot in zip(places, keywords, scales, dots, strict=True):
+                values[place] = (dot * scale if scale else keyword) + 0.5 * keyword
+    return values

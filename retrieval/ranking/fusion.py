@@ -168,9 +168,8 @@ class Scope(ABC):
 
     def _ageing(self, search: SearchSession, kinds: Array, at: Array) -> ScoreParts:
         """Recency is a bonus, so that an old match never loses any of its own score."""
-        half_lives = np.full(len(kinds), self._half_lives["reference"])
-        for kind, days in self._half_lives_by_key.items():
-            half_lives[kinds == kind] = days
+        usual, own = self._half_lives["reference"], self._half_lives_by_key
+        half_lives = np.array([own.get(kind, usual) for kind in kinds.tolist()])
         # Counted back from the newest candidate, so that the newer also wins in a graph that has lain idle.
         at = np.minimum(at, search.query.time)
         freshness = np.exp2((at - at.max()) / DAY / half_lives)
@@ -204,7 +203,7 @@ def top_rows(scores: Array, groups: Array, wanted: int) -> Array:
     """The best rows, with their ties: enough to hold `wanted` groups, and some to spare."""
     size = max(_POOL, 3 * wanted)
     while size < len(scores) and (least := np.partition(scores, -size)[-size]) > -np.inf:
-        rows = np.flatnonzero(scores >= least)
+        (rows,) = (scores >= least).nonzero()
         if len(set(groups[rows].tolist())) >= wanted:
             return rows
         size *= 4

@@ -19,7 +19,7 @@ from hitherto.retrieval.ranking.scoring import IndexMatch
 
 Bonus = tuple[Array, Array | float]  # distinct rows, and what a signal adds to their scores
 
-_ROWS_A_HIT, _ROWS_A_ROOT = 10, 1.5  # a shortlist's size, for each hit and for the root of the index's size
+_ROWS_A_HIT, _ROWS_A_ROOT = 10, 1.0  # a shortlist's size, for each hit and for the root of the index's size
 _MAX_ESTIMATE = 255
 _MAX_ONWARD = 2000  # a hub with more facts passes next to nothing to each
 
@@ -44,11 +44,16 @@ def shortlisted(
         return rows, parts
     bridges = signals.bridges(claims, total(parts, len(rows)), allowed & claims.settled, rows)
     reached = [bridge.onward for bridge in bridges if len(bridge.onward) <= _MAX_ONWARD]
-    if reached and len(more := np.setdiff1d(np.concatenate(reached), rows)):
+    if reached and len(more := _not_among(np.concatenate(reached), rows)):
         theirs, rows = fuse(match, more) | signals_of(more), np.concatenate([rows, more])
         order = rows.argsort(kind="stable")
         rows, parts = rows[order], {n: np.concatenate([part, theirs[n]])[order] for n, part in parts.items()}
     return rows, parts | {"bridges": bridging * signals.bridge_bonus(bridges, total(parts, len(rows)), rows)}
+
+
+def _not_among(wanted: Array, rows: Array) -> Array:
+    missing = wanted[rows.take(rows.searchsorted(wanted), mode="clip") != wanted]
+    return np.array(sorted(set(missing.tolist())), np.intp)
 
 
 def _candidates(

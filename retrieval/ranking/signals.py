@@ -26,8 +26,7 @@ def changelog_bonus(query: Query, kinds: Array, at: Array) -> dict[str, Array]:
 
     It goes by order and not by age, since "lately" is a day in one project and a year in another.
     """
-    entries = kinds == _CHANGELOG
-    if not entries.any() or not _ASKS.search(query.text):
+    if not _ASKS.search(query.text) or not (entries := kinds == _CHANGELOG).any():
         return {}
     _, newer = np.unique(-at[entries], return_inverse=True)
     bonus = np.zeros(len(at), np.float32)

@@ -1,6 +1,7 @@
 """Prometheus metrics. No label holds the name of a project, a graph or a key."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
@@ -30,11 +31,10 @@ class Metrics:
             "hitherto_requests", "Requests answered.", ["method", "route", "status"], registry=registry
         )
         self._request_seconds = _histogram("request", "Time to answer.", ["method", "route"], registry)
-        self._stage_seconds = _histogram(
-            "stage", "Time in a stage of a query or of ingestion.", ["stage"], registry
-        )
+        stages = _histogram("stage", "Time in a stage of a query or of ingestion.", ["stage"], registry)
+        self._stage_seconds = cache(stages.labels)  # a look-up by label is slower than the count itself
         self._counters = {
-            name: Counter(f"hitherto_{name}", meaning, ["kind"], registry=registry)
+            name: cache(Counter(f"hitherto_{name}", meaning, ["kind"], registry=registry).labels)
             for name, meaning in COUNTERS.items()
         }
 
@@ -43,10 +43,10 @@ class Metrics:
         self._request_seconds.labels(method, route).observe(seconds)
 
     def timed(self, stage: str, seconds: float) -> None:
-        self._stage_seconds.labels(stage).observe(seconds)
+        self._stage_seconds(stage).observe(seconds)
 
     def counted(self, counter: core_metrics.Counter, kind: str, amount: int) -> None:
-        self._counters[counter].labels(kind).inc(max(amount, 0))
+        self._counters[counter](kind).inc(max(amount, 0))
 
 
 class _StateCollector(Collector):
