@@ -20,8 +20,10 @@ from hitherto.text.quotes import stems
 # An ending that matches nothing is offered the closest facts, however far they are.
 _CLOSE_TO_CHANGE, _CLOSE_TO_REVISION = 0.4, 0.5
 _BEHIND_CLOSEST = 0.3  # a fact that trails the closest by more than this is left out
-_CLOSE_TO_REPEAT = 0.65  # from here on, news with the same figures may be older words said again
-_AROUND_QUOTE = 90  # characters on each side, where "now" or "instead" tells a change from a slip
+_CLOSE_TO_REPEAT = 0.8  # from here on, news with the same figures may be older words said again
+_CLOSE_TO_UPDATE = 0.7  # from here on, another figure or a rival value is likely to be an update
+_MAX_CONSIDERED = 2 * MAX_QUESTIONS  # more than a call holds, so that the likeliest can be chosen
+_AROUND_QUOTE = 70  # characters on each side, where "now" or "instead" tells a change from a slip
 _SEARCHED, _LATER = 30, 12
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。]")
 
@@ -38,6 +40,8 @@ class _News:
     corrects: bool = False
     denies: bool = False
     considered: bool = False
+    closeness: float = 0.0  # of the closest fact that it is asked about
+    seems_update: bool = False
     matched: list[Statement] = field(default_factory=list)  # outdated without a question
     question: Question[Statement] | None = None
 
@@ -74,13 +78,15 @@ class EndingQuestions:
         self._asked: list[_News] = []
         self._later: list[_News] = []
         for place in sorted(range(len(self._own)), key=lambda place: not self._own[place].is_outright):
-            if len(self._asked) < MAX_QUESTIONS:
+            if len(self._asked) < _MAX_CONSIDERED:
                 self._consider(self._own[place], self._before(place))
         self._consider_later(version)
 
-    def questions(self, outright: bool) -> list[Question[Statement]]:
-        """With `outright`, the questions about explicit endings; otherwise the rest."""
-        return [news.question for news in self._asked if news.question and news.is_outright == outright]
+    def questions(self, urgent: bool) -> list[Question[Statement]]:
+        """With `urgent`, those about explicit endings and likely updates; otherwise the rest, closest first."""
+        asked = [news for news in self._asked if (news.is_outright or news.seems_update) == urgent]
+        asked.sort(key=lambda news: (not news.is_outright, 0 if urgent else -news.closeness))
+        return [news.question for news in asked if news.question]
 
     def claims(self) -> list[ExtractedClaim]:
         """The batch's claims, in their order."""
@@ -142,14 +148,19 @@ class EndingQuestions:
         if not news.is_outright:
             offered = [old for old in offered if scores[old] >= least or _is_rival(old, new) or old in sure]
         if offered:
-            options = [(old.dated(), old) for old in offered[:MAX_OPTIONS]]
-            repeated = self._repeated(new, earlier, offered[:MAX_OPTIONS])
-            news.question = Question("ends", f"{new.dated()} Source: {news.quote}", options, repeated)
-            self._asked.append(news)
+            self._ask(news, {old: scores[old] for old in offered[:MAX_OPTIONS]}, earlier)
 
-    def _repeated(self, new: Statement, earlier: list[Statement], offered: list[Statement]) -> str:
-        """What the news seems to say again, from before an option that has another figure or object."""
+    def _ask(self, news: _News, offered: dict[Statement, float], earlier: list[Statement]) -> None:
+        new = news.statement
         rivals = [old for old in offered if _figures_differ(old, new) or _is_rival(old, new)]
+        news.closeness = max(offered.values())
+        news.seems_update = any(offered[old] >= _CLOSE_TO_UPDATE for old in rivals)
+        about, options = f"{new.dated()} Source: {news.quote}", [(old.dated(), old) for old in offered]
+        news.question = Question("ends", about, options, self._repeated(new, earlier, rivals))
+        self._asked.append(news)
+
+    def _repeated(self, new: Statement, earlier: list[Statement], rivals: list[Statement]) -> str:
+        """What the news seems to say again, from before an option that has another figure or object."""
         if new.stops or not rivals:
             return ""
         latest = max(old.said for old in rivals)
@@ -184,8 +195,12 @@ def _with_surroundings(quote: str, episode: Episode) -> str:
     before, found, after = episode.content.partition(quote)
     if not found or episode.kind == "json":
         return quote
-    lead = _SENTENCE_END.split(before[-_AROUND_QUOTE:])[-1]
-    return f"{lead}{quote}{_SENTENCE_END.split(after[:_AROUND_QUOTE])[0]}".strip()
+    lead, tail = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after, 1)[0]
+    if len(lead) > _AROUND_QUOTE:
+        lead = lead[-_AROUND_QUOTE:].split(" ", 1)[-1]
+    if len(tail) > _AROUND_QUOTE:
+        tail = tail[:_AROUND_QUOTE].rsplit(" ", 1)[0]
+    return f"{lead}{quote}{tail}".strip()
 
 
 def _as_decided(news: _News) -> ExtractedClaim:

@@ -66,10 +66,10 @@ class LlmExtractor:
         endings = EndingQuestions(candidates, context, vocabulary, similarity, self.version)
         # Most important first, since one call may not have room for all.
         questions: list[Question[Any]] = [
-            *endings.questions(outright=True),
+            *endings.questions(urgent=True),
             *entities.questions,
             *vocabulary.questions(self._word_similarity),
-            *endings.questions(outright=False),
+            *endings.questions(urgent=False),
         ]
         if unasked := len(questions) - ask_questions(questions, session):
             context.count(unasked_questions=unasked)

@@ -15,7 +15,7 @@ from hitherto.ingest.extractors.llm.word_forms import figures
 from hitherto.models.similarity import Similarity
 from hitherto.text.quotes import stems
 
-_MAX_COMPARED = 40  # long documents make too many claims to embed for every question
+_MAX_COMPARED = 25  # long documents make too many claims to embed for every question
 _MAX_SHOWN = 260  # characters of a sentence, which leaves room for its date
 
 
@@ -107,17 +107,18 @@ def closeness(
     news: Statement, hint: str, others: Sequence[Statement], similarity: Similarity
 ) -> dict[Statement, float]:
     """Roughly a cosine, raised for a shared slot, object or words. `hint` is what the news is said to end."""
-    asked = news.stems | stems(hint)
-    nearest = sorted(others, key=lambda other: (other.slot != news.slot, -len(asked & other.stems)))
-    nearest = nearest[:_MAX_COMPARED]
+    asked = (news.stems | stems(hint)) - stems(news.subject)
+    # Search has chosen the stored facts already, so only the batch's own claims are thinned out.
+    own = [other for other in others if not isinstance(other.source, Fact)]
+    own.sort(key=lambda other: (other.slot != news.slot, -len(asked & other.stems)))
+    nearest = [*(other for other in others if isinstance(other.source, Fact)), *own[:_MAX_COMPARED]]
     gists = [other.gist for other in nearest]
     cosines = zip(*(similarity.between(text, gists) for text in (news.gist, hint) if text), strict=True)
-    shared_name = stems(news.subject)
     return {
         other: round(max(cosine), 4)
         + 0.1 * (other.slot == news.slot)
         + 0.3 * bool(news.object and news.object in (other.object, other.subject))
-        + 0.05 * min(len((asked & other.stems) - shared_name), 3)
+        + 0.05 * min(len(asked & other.stems), 3)
         for other, cosine in zip(nearest, cosines, strict=True)
     }
 
