@@ -83,7 +83,7 @@ class EndingQuestions:
         self._consider_later(version)
 
     def questions(self, urgent: bool) -> list[Question[Statement]]:
-        """With `urgent`, those about explicit endings and likely updates; otherwise the rest, closest first."""
+        """With `urgent`, those about explicit endings and likely updates; else the rest, closest first."""
         asked = [news for news in self._asked if (news.is_outright or news.seems_update) == urgent]
         asked.sort(key=lambda news: (not news.is_outright, 0 if urgent else -news.closeness))
         return [news.question for news in asked if news.question]
@@ -123,7 +123,7 @@ class EndingQuestions:
                 claim.id: claim for claim in found if not claim.cue and claim.extractor.startswith(version)
             }
         for claim in later.values():
-            if len(self._asked) < MAX_QUESTIONS:
+            if len(self._asked) < _MAX_CONSIDERED:
                 news = _News(of_stored(claim, self._vocabulary), claim.quote)
                 self._later.append(news)
                 self._consider(news, [old for old in self._statements if old.said < claim.said_at])

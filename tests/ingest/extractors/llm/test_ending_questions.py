@@ -304,3 +304,14 @@ def test_a_plan_with_no_date_that_is_said_again_is_not_asked_about(graph, llm, t
     tell(message("I want to learn the oboe"), later("As I said, I will learn the oboe"))
     assert spans(graph) == [("Edda learns oboe.", MARCH, None)]
     assert asked(llm) == []
+
+
+def test_a_figure_filed_under_another_subject_is_offered_among_many_claims_about_the_speaker(graph, llm):
+    old = claim("has 150 plots", "allotment", "plot count", "150", sentence="The allotment has 150 plots.")
+    new = claim("165 plots now", "Edda", "manages plots", "165", sentence="Edda's site has 165 plots.")
+    tools = [claim(f"own shed {n} ", "Edda", f"owns {n}", f"shed {n}") for n in range(300, 345)]
+    llm.script = reader(old, new, *tools, choose=lambda q, o: "165" in q.get("ends", "") and "150" in o)
+    graph.add_episodes([message("The allotment has 150 plots.")])
+    sheds = [later(" ".join(f"I {tool['quote']}." for tool in tools[n::3])) for n in range(3)]
+    graph.add_episodes([*sheds, later("My site has 165 plots now.")])
+    assert ("The allotment has 150 plots.", MARCH, JUNE) in spans(graph)
