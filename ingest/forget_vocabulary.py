@@ -25,10 +25,12 @@ def forget_vocabulary(writer: Writer, claims: Sequence[Claim], mentions: Sequenc
         return
     decisions = read_decisions(writer)
     asked = {name for claim in claims for name in decisions.synonyms(claim.relation)}
-    used = {relation for (relation,) in writer.rows(Claim, ["relation"], relation=asked)}
+    used = {name for name in asked if writer.rows(Claim, ["id"], limit=1, relation=name)}
     # Synonyms go together, since the facts that remain may be joined through any of them.
     relations = {name for name in asked if used.isdisjoint(decisions.synonyms(name))}
-    types = {fold_relation(mention.type) for mention in mentions if mention.type}
+    named = {mention.type for mention in mentions if mention.type}
+    # Looking for one use of a common type ends at once. Only a type that seems gone needs them all read.
+    types = {fold_relation(type) for type in named if not writer.rows(Entity, ["id"], limit=1, type=type)}
     if types:
         types -= {fold_relation(type) for (type,) in set(writer.rows(Entity, ["type"]))}
     left = {

@@ -21,6 +21,8 @@ from hitherto.ingest.summaries.tasks import add_tasks, new_task, read_counters, 
 
 # Communities are found afresh when this share of the facts has changed, so their cost per fact stays flat.
 _RECLUSTER = 0.05
+# With more facts than this, a community that goes stale in between is rebuilt alone, from the same members.
+_LARGE_GRAPH = 500
 _MAX_UNWORDED = 1000
 
 
@@ -77,12 +79,16 @@ def _drop_stale_sentences(
     summaries = writer.find(SummaryRecord, id=citing)
     cited = [sentence for summary in summaries for sentence in sentences_of(summary)]
     sources = _Sources(writer, episodes, cited)
-    revised = [(summary, sources.revise(summary)) for summary in summaries]
+    large = any(s.kind == "community" for s in summaries) and read_counters(writer).clustered > _LARGE_GRAPH
+    revised = [(summary, sources.revise(summary, large)) for summary in summaries]
     changed = [(old, new) for old, new in revised if new != old]
     # An empty topic stays, since it tells where in its thread the next one begins.
     left = [new for _, new in changed if new.sentences or new.kind == "topic"]
     replace_summaries(writer, [old for old, _ in changed], left)
-    return [task_for(old) for old, _ in changed]
+    return [
+        new_task("communities", old.id) if large and old.kind == "community" else task_for(old)
+        for old, _ in changed
+    ]
 
 
 class _Sources:
@@ -93,7 +99,7 @@ class _Sources:
         self._facts = writer.by_id(Fact, (id for sentence in sentences for id in sentence.facts))
         self._entities = writer.by_id(Entity, (id for sentence in sentences for id in sentence.entities))
 
-    def revise(self, summary: SummaryRecord) -> SummaryRecord:
+    def revise(self, summary: SummaryRecord, keep_members: bool) -> SummaryRecord:
         sentences = sentences_of(summary)
         kept = [s.citing([self._facts[id] for id in s.facts]) for s in sentences if self._stands(s)]
         if len(kept) == len(sentences):
@@ -101,7 +107,14 @@ class _Sources:
         # Drop a whole observation, since it counts its evidence. Drop prose, which any sentence may have
         # shaped.
         kept = [] if summary.kind == "observation" else kept
+        if keep_members and summary.kind == "community" and not self._stands(sentences[0]):
+            kept.insert(0, self._blanked(sentences[0]))
         return replace(with_sentences(summary, kept), prose=(), worded=False)
+
+    def _blanked(self, title: SourcedSentence) -> SourcedSentence:
+        """A community's title without its words. It still lists the members that are left."""
+        members = {id: source_checksum(self._entities[id]) for id in title.entities if id in self._entities}
+        return SourcedSentence("", "title", entities=members)
 
     def _stands(self, sentence: SourcedSentence) -> bool:
         facts = all(

@@ -116,6 +116,7 @@ def test_an_export_that_nobody_reads_holds_up_no_erasure(memory, graph, tmp_path
     assert "plumtide" in "".join(export)  # it shows the moment at which it began
 
 
+@pytest.mark.full
 def test_nor_does_one_over_http_that_stalls_and_the_server_lets_go_of_it(tmp_path, monkeypatch):
     memory, files = Memory(tmp_path, embedder=WordEmbedder(), extractor=TableExtractor()), []
     memory.graph("g").add_episodes([SECRET, CHESS])

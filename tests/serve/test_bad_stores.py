@@ -14,6 +14,7 @@ import pytest
 
 from hitherto import Memory, Tools, Unavailable
 from hitherto.admin import backup
+from hitherto.graph.records import KINDS
 from hitherto.graph.stores.sqlite import health
 from hitherto.graph.stores.sqlite.store import SqliteStore
 from support.fakes import TableExtractor, WordEmbedder
@@ -177,10 +178,19 @@ def test_a_server_reports_a_damaged_record_until_it_is_mended(data):
         assert api.get("/healthz").json()["status"] == "ok"
 
 
-def test_an_error_that_no_damage_explains_is_left_as_it_is(data):
+def test_a_value_that_no_release_writes_is_damage(hitherto, data):
+    sql(data, "UPDATE claim SET precision = ?", SECRET)
+    run = hitherto("history", "Mia", "--data", data)
+    assert "it is damaged" in run.err and SECRET not in run.err
+
+
+@pytest.mark.parametrize("folder", ["format_1", "format_2"])
+def test_an_error_that_no_damage_explains_is_left_as_it_is(data, folder):
+    packed = FIRST_FORMAT.with_name(folder) / "hitherto.db.gz"
+    (data / "hitherto.db").write_bytes(gzip.decompress(packed.read_bytes()))
     with closing(SqliteStore(data / "hitherto.db")) as store:
-        with pytest.raises(KeyError), store.read(store.graphs("default")[0].id):
-            raise KeyError
+        with pytest.raises(KeyError), store.read(store.find_graph("default", "mia").id) as reader:
+            raise KeyError([reader.find(kind) for kind in KINDS])
         assert store.problems() == []
 
 

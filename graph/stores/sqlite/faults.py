@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from hitherto.graph.records import Record, SummaryRecord
 from hitherto.graph.stores.base import Where
 from hitherto.graph.stores.rows import Row, columns, from_row
@@ -23,6 +25,7 @@ _WRITE_CODES = (
     sqlite3.SQLITE_IOERR_TRUNCATE,
     sqlite3.SQLITE_IOERR_SHMSIZE,
 )
+_VALIDATORS: dict[type[Record], TypeAdapter[Record]] = {}
 
 
 class DamagedRecord(NamedTuple):
@@ -84,11 +87,18 @@ def find_damage(reader: SqliteReader, queries: Iterable[Query]) -> DamagedRecord
 def _decodes(kind: type[Record], row: Row) -> bool:
     try:
         record = from_row(kind, row)
+        _validator(kind).validate_python({name: getattr(record, name) for name in columns(kind)})
         if isinstance(record, SummaryRecord):
             sentences_of(record)
     except DECODING_ERRORS:
         return False
     return all(_is_text(value) for value in row if isinstance(value, str))
+
+
+def _validator(kind: type[Record]) -> TypeAdapter[Record]:
+    if kind not in _VALIDATORS:
+        _VALIDATORS[kind] = TypeAdapter(kind)
+    return _VALIDATORS[kind]
 
 
 def _is_text(value: object) -> bool:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from hitherto.graph.records import Entity, Fact, Mention, SummaryRecord, SummaryTask
 from hitherto.graph.stores.rows import to_micros
-from hitherto.graph.summaries import SourcedSentence, source_checksum
+from hitherto.graph.summaries import SourcedSentence, sentences_of, source_checksum
 from hitherto.ingest.summaries.builders.base import BuildContext, BuildResult
 from hitherto.ingest.summaries.select_facts import fact_sentence, lasting, most_informative
 from hitherto.text.phrases import join_names
@@ -22,6 +22,30 @@ _Pair = tuple[str, str]
 
 
 def build(context: BuildContext, tasks: Sequence[SummaryTask]) -> list[BuildResult]:
+    """A task with a subject rebuilds the community of that id. One without finds them all afresh."""
+    if whole := [task for task in tasks if not task.subject]:
+        return [_find_all(context, whole[0]), *(BuildResult(task, [], []) for task in tasks if task.subject)]
+    return [_rebuild(context, task) for task in tasks]
+
+
+def _rebuild(context: BuildContext, task: SummaryTask) -> BuildResult:
+    old = context.reader.get(SummaryRecord, task.subject)
+    if old is None:
+        return BuildResult(task, [], [])
+    sentences = sentences_of(old)
+    members = [id for sentence in sentences if sentence.label == "title" for id in sentence.entities]
+    candidates = [id for sentence in sentences for id in sentence.facts]
+    inside, now = set(members), to_micros(context.now)
+    for member in members[:_SENTENCES]:
+        rows = context.reader.rows(
+            Fact, ["id", "object_id", "valid_to"], limit=_CANDIDATES, subject_id=member
+        )
+        candidates += [id for id, other, end in rows if other in inside and (end is None or end > now)]
+    new = _community(context, members, candidates[:_CANDIDATES]) if len(members) >= _MIN_MEMBERS else None
+    return BuildResult(task, [old], [new] if new else [])
+
+
+def _find_all(context: BuildContext, task: SummaryTask) -> BuildResult:
     links, count = _links(context)
     weights = _shared_episodes(context, {id for pair in links for id in pair})
     for pair, facts in links.items():
@@ -43,7 +67,7 @@ def build(context: BuildContext, tasks: Sequence[SummaryTask]) -> list[BuildResu
         if (d := _community(context, group, inside[place][:_CANDIDATES]))
     ]
     old = context.reader.find(SummaryRecord, kind="community")
-    return [BuildResult(tasks[0], old, new, counters={"clustered": count, "changed": 0})]
+    return BuildResult(task, old, new, counters={"clustered": count, "changed": 0})
 
 
 def _links(context: BuildContext) -> tuple[dict[_Pair, list[str]], int]:

@@ -116,6 +116,14 @@ def test_the_doctor_names_the_server(postgres_url, hitherto, monkeypatch):
 
 
 @full
+def test_a_command_that_only_reads_creates_no_tables(postgres, hitherto, monkeypatch, tmp_path):
+    monkeypatch.setenv("HITHERTO_STORE", url := postgres.new_store())
+    for command in (["status"], ["backup", tmp_path / "copy"]):
+        assert "there is no store in the schema" in hitherto(*command).err
+    assert not postgres.sql(f"SELECT 1 FROM pg_namespace WHERE nspname = '{url.partition('=')[2]}'")
+
+
+@full
 def test_a_database_that_is_not_utf8_is_refused(postgres):
     postgres.sql("CREATE DATABASE ascii TEMPLATE template0 ENCODING SQL_ASCII LOCALE_PROVIDER libc")
     with pytest.raises(ConfigurationError, match="has the encoding SQL_ASCII"):

@@ -49,6 +49,7 @@ def check(folder, store, *churns):
     assert sql(folder, "PRAGMA integrity_check") == [("ok",)]
 
 
+@pytest.mark.full
 def test_sqlite_alone_would_leave_copies(tmp_path, store, monkeypatch):
     """Otherwise the tests below would prove nothing."""
     monkeypatch.setattr(pages.Pages, "_scrub", lambda *_: None)
@@ -128,6 +129,7 @@ def test_a_store_of_the_first_format_is_swept_once_in_slices(tmp_path, sweeps, m
 
 
 @pytest.mark.parametrize("opened_by_another_program", [False, True])
+@pytest.mark.full
 def test_a_crash_needs_a_sweep_only_if_the_log_is_lost(tmp_path, sweeps, opened_by_another_program):
     with closing(SqliteStore(tmp_path / "running" / STORE_FILE)) as store:
         churn = Churn(store, seed=1)
@@ -150,6 +152,7 @@ def test_a_store_that_is_never_closed_needs_no_sweep(tmp_path, sweeps):
     assert not sweeps
 
 
+@pytest.mark.full
 def test_a_long_read_keeps_its_view_and_only_puts_the_erasure_off(tmp_path, store, sweeps, monkeypatch):
     monkeypatch.setattr(secure_delete, "_READER_WAITS", (0.01,))
     churn = Churn(store, seed=1)
@@ -163,6 +166,7 @@ def test_a_long_read_keeps_its_view_and_only_puts_the_erasure_off(tmp_path, stor
     assert not sweeps
 
 
+@pytest.mark.full
 def test_a_file_in_another_layout_is_rewritten_instead(tmp_path):
     SqliteStore(tmp_path / STORE_FILE).close()
     sql(tmp_path, "PRAGMA auto_vacuum = FULL", "VACUUM")
