@@ -12,7 +12,7 @@ RUN pip wheel --no-deps --wheel-dir /wheel . && cp constraints.txt /wheel
 # vLLM compiles kernels as it starts, so this is the base that has CUDA's compiler.
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS gpu
 ARG RAY_VERSION
-ARG EXTRAS=documents,memgraph,ray,torch,tracing,vllm
+ARG EXTRAS=documents,memgraph,postgres,ray,torch,tracing,vllm
 # `hitherto sync` runs git, and KubeRay's own probes run wget.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git wget python3-dev python3-venv \
@@ -35,7 +35,7 @@ CMD ["hitherto", "serve", "--host", "0.0.0.0"]
 # Last, so that it is the default. The comments above apply here too.
 FROM python:3.11-slim-bookworm AS cpu
 ARG RAY_VERSION
-ARG EXTRAS=documents,memgraph,ray,tracing
+ARG EXTRAS=documents,memgraph,postgres,ray,tracing
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git wget \
     && rm -rf /var/lib/apt/lists/*

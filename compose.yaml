@@ -8,7 +8,7 @@ services:
       HITHERTO_ADMIN_KEY: ${HITHERTO_ADMIN_KEY:?set it to 20 or more random characters}
       HITHERTO_STORE: bolt://memgraph:7687
       HITHERTO_STORE_USER: hitherto
-      HITHERTO_STORE_PASSWORD: ${HITHERTO_STORE_PASSWORD:?choose a password for Memgraph}
+      HITHERTO_STORE_PASSWORD: ${HITHERTO_STORE_PASSWORD:?choose a password for the database}
     # Any other HITHERTO_* setting.
     env_file: [{path: .env, required: false}]
     ports: ["127.0.0.1:8420:8420"]
@@ -40,7 +40,7 @@ services:
       - --memory-limit=${MEMGRAPH_MEMORY_MIB:-4096}
     environment:
       MEMGRAPH_USER: hitherto
-      MEMGRAPH_PASSWORD: ${HITHERTO_STORE_PASSWORD:?choose a password for Memgraph}
+      MEMGRAPH_PASSWORD: ${HITHERTO_STORE_PASSWORD:?choose a password for the database}
     # For Memgraph Lab and `hitherto migrate`.
     ports: ["127.0.0.1:7687:7687"]
     volumes: ["memgraph:/var/lib/memgraph"]

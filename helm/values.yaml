@@ -72,9 +72,11 @@ service:
   annotations: {}
 
 store:
-  # A bolt:// URL of a Memgraph elsewhere, without the password. The chart then runs none of its own.
+  # A postgresql:// or bolt:// URL of a database elsewhere, without the user and password. The chart then runs no Memgraph.
   url: ""
   user: hitherto
+  # Or a Secret that holds the whole URL, with the user and password, as database operators make.
+  urlSecret: {name: "", key: uri}
 
 memgraph:
   image: memgraph/memgraph:3.12.0

@@ -27,6 +27,7 @@ def files() -> Iterator[tuple[Path, str]]:
     for profile in PROFILES:
         yield ROOT / f"k8s/{profile}.yaml", _template(profile)
         yield ROOT / f"k8s/reembed/{profile}.yaml", _template(profile, *_REEMBED) + _reembed_policy(profile)
+    yield ROOT / "k8s/postgres/cpu.yaml", _template("cpu", "--set", "store.urlSecret.name=hitherto-postgres")
 
 
 def _builder() -> dict[str, object]:

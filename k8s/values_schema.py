@@ -24,14 +24,18 @@ _NAMED = {"type": "string", "minLength": 1}
 _RULES: dict[str, Schema] = {
     "profile": {"enum": list(PROFILES)},
     "pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
-    **dict.fromkeys(["repository", "rayVersion", "memgraph.image", "schedule"], _NAMED),
+    **dict.fromkeys(["repository", "rayVersion", "memgraph.image", "urlSecret.key", "schedule"], _NAMED),
     **dict.fromkeys(["requests", "limits"], _QUANTITIES),
     **dict.fromkeys(["memgraph.cpu", "storage", "size"], _QUANTITY),
     **dict.fromkeys(["pullSecrets", "extraFlags", "extraArgs"], _STRINGS),
     **dict.fromkeys(["annotations", "nodeSelector"], _STRING_MAP),
     **dict.fromkeys(["cpu.maxReplicas", "memoryGiB", "reembed.workers", "deadlineSeconds"], _POSITIVE),
     # Anyone who may read a pod would see a password in the URL.
-    "store.url": {"type": "string", "pattern": r"^(bolt(\+ssc|\+s)?://[^@\s]+)?$"},
+    "store.url": {
+        "type": "string",
+        "pattern": r"^((bolt(\+ssc|\+s)?|postgres(ql)?)://[^@\s]+)?$",
+        "not": {"pattern": "password="},
+    },
     # The rule of `is_name`, as far as a schema can say it. The command checks the rest.
     "sync.graph": {"type": "string", "maxLength": 128, "not": {"pattern": r"[/\x00-\x1f]|^\.\.?$|^ |[ *]$"}},
 }

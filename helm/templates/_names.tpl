@@ -26,3 +26,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ include "hitherto.labels" (first .) }}
 app.kubernetes.io/component: {{ last . }}
 {{- end }}
+
+{{/* Not empty if the chart runs Memgraph, which it does unless it is given another store. */}}
+{{- define "hitherto.ownStore" -}}
+{{ if not (or .Values.store.url .Values.store.urlSecret.name) }}true{{ end }}
+{{- end }}

@@ -87,8 +87,13 @@ They are not in a ConfigMap because KubeRay replaces a cluster only when its spe
 {{- $store := $root.Values.store -}}
 {{ include "hitherto.quietEnv" $root }}
 - {name: HF_HOME, value: /models}
-- {name: HITHERTO_STORE, value: {{ $store.url | default (printf "bolt://%s-memgraph:7687" (include "hitherto.name" $root)) | quote }}}
-{{- if $store.user }}
+{{- if $store.urlSecret.name }}
+- name: HITHERTO_STORE
+  valueFrom: {secretKeyRef: {name: {{ quote $store.urlSecret.name }}, key: {{ quote $store.urlSecret.key }}}}
+{{- else }}
+- {name: HITHERTO_STORE, value: {{ $store.url | default (printf "bolt://%s-memgraph:7687" (include "hitherto.name" $root)) | replace "$" "$$" | quote }}}
+{{- end }}
+{{- if and $store.user (not $store.urlSecret.name) }}
 - {name: HITHERTO_STORE_USER, value: {{ quote $store.user }}}
 - name: HITHERTO_STORE_PASSWORD
   valueFrom: {secretKeyRef: {name: {{ $secret }}, key: store-password}}

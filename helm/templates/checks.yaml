@@ -46,10 +46,13 @@
   {{- fail "settings.llm_url and settings.llm_model go together" -}}
 {{- end -}}
 
+{{- if and .Values.store.url .Values.store.urlSecret.name -}}
+  {{- fail "set store.url or store.urlSecret, not both" -}}
+{{- end -}}
 {{- if and .Values.store.url .Values.store.user (not .Values.existingSecret) -}}
   {{- fail "store.url needs an existingSecret that holds its store-password" -}}
 {{- end -}}
-{{- if not (or .Values.store.url .Values.store.user) -}}
+{{- if and (include "hitherto.ownStore" .) (not .Values.store.user) -}}
   {{- fail "store.user is needed: without a user, Memgraph lets anyone in" -}}
 {{- end -}}
 

@@ -1,4 +1,4 @@
-{{- if not .Values.store.url }}
+{{- if include "hitherto.ownStore" . }}
 {{- $name := print (include "hitherto.name" .) "-memgraph" }}
 {{- $memgraph := .Values.memgraph }}
 {{- /* 101 and 103 are the user and group of Memgraph's image. */}}

@@ -11,7 +11,7 @@
 {{- end }}
 
 {{- $policy := .Values.networkPolicy }}
-{{- $wanted := dict "ray" true "reembed" .Values.reembed.enabled "sync" .Values.sync.enabled "memgraph" (not .Values.store.url) }}
+{{- $wanted := dict "ray" true "reembed" .Values.reembed.enabled "sync" .Values.sync.enabled "memgraph" (include "hitherto.ownStore" .) }}
 {{- range $component, $exists := $wanted }}
 {{- if and $policy.enabled $exists }}
 ---

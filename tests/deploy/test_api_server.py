@@ -64,6 +64,10 @@ def test_every_profile_and_its_pods_are_admitted(cluster, profile):
     cluster.submit(documents("".join(plain)))
 
 
+def test_the_manifests_for_postgres_are_admitted(cluster):
+    cluster.submit(documents((ROOT / "k8s/postgres/cpu.yaml").read_text()))
+
+
 @pytest.mark.parametrize("values", [CUSTOMISED, OUTSIDE], ids=["customised", "outside"])
 def test_other_values_and_the_longest_name_are_admitted(cluster, values):
     objects = cluster.render("gpu-24gb", values, release="9.a-" + "n" * 49)

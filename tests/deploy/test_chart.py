@@ -59,6 +59,8 @@ def test_helm_has_no_complaint(tools, profile):
         ({"settings": {"llm_url": "http://llm.example/v1"}}, "go together"),
         ({"store": {"url": "bolt://me:password@memgraph.example"}, "existingSecret": "mine"}, "url"),
         ({"store": {"url": "bolt://memgraph.example"}}, "needs an existingSecret"),
+        ({"store": {"url": "postgresql://db.example/a?password=p"}, "existingSecret": "mine"}, "url"),
+        ({"store": {"url": "postgresql://db.example/a", "urlSecret": {"name": "db"}}}, "not both"),
         ({"store": {"user": ""}}, "lets anyone in"),
         ({"sync": {"enabled": True}}, "sync needs"),
         ({"sync": EVERYTHING["sync"] | {"graph": "team/docs"}}, "graph"),
@@ -151,8 +153,26 @@ def test_a_stranger_reaches_the_api_and_nothing_else(tools, objects):
     assert one(objects, "RayService")["spec"]["serveService"]["spec"]["type"] == "ClusterIP"
 
 
-def test_an_outside_store_and_secret_replace_the_charts_own(tools):
-    objects = tools.render(values={"existingSecret": "mine", "store": {"url": "bolt+s://memgraph.example"}})
+@pytest.mark.parametrize("url", ["bolt+s://memgraph.example", "postgresql://db.example/app?sslmode=require"])
+def test_an_outside_store_and_secret_replace_the_charts_own(tools, url):
+    objects = tools.render(values={"existingSecret": "mine", "store": {"url": url}})
     assert {each["kind"] for each in objects} == {"RayService", "ConfigMap", "NetworkPolicy"}
     for pod in pod_templates(objects):
-        assert variables(pod["spec"]["containers"][0])["HITHERTO_STORE"] == "bolt+s://memgraph.example"
+        assert variables(pod["spec"]["containers"][0])["HITHERTO_STORE"] == url
+
+
+def test_a_secret_can_hold_the_stores_whole_url(tools):
+    objects = tools.render("gpu-24gb", EVERYTHING | {"store": {"urlSecret": {"name": "db-app"}}})
+    assert "memgraph" not in str(objects).lower()
+    wanted = {"name": "HITHERTO_STORE", "valueFrom": {"secretKeyRef": {"name": "db-app", "key": "uri"}}}
+    for kind in ("RayService", "RayJob", "CronJob"):
+        pods = pod_templates(one(objects, kind))
+        given = [
+            each for pod in pods for each in pod["spec"]["containers"][0]["env"] if "_STORE" in each["name"]
+        ]
+        assert given and all(each == wanted for each in given)
+    # The database may be in another namespace or outside the cluster, on any port.
+    for policy in of_kind(objects, "NetworkPolicy"):
+        anywhere = policy["spec"]["egress"][0]
+        assert "ports" not in anywhere and {"namespaceSelector": {}} in anywhere["to"]
+        assert "0.0.0.0/0" in str(anywhere)

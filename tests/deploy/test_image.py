@@ -38,7 +38,7 @@ def test_the_build_context_is_what_the_wheel_needs():
 def test_an_image_is_what_the_chart_expects(target, profile):
     stage, service = STAGES[target], one(manifests(profile), "RayService")
     extras = set(re.search(r"ARG EXTRAS=(.*)", stage)[1].split(","))
-    assert {"memgraph", "ray"} <= extras <= PYPROJECT["project"]["optional-dependencies"].keys()
+    assert {"memgraph", "postgres", "ray"} <= extras <= PYPROJECT["project"]["optional-dependencies"].keys()
     assert {"git", "wget"} <= set(re.search(r"apt-get install (.*)", stage)[1].split())
     assert f"ARG RAY_VERSION={service['spec']['rayClusterConfig']['rayVersion']}\n" in DOCKERFILE
     for pod in pod_templates(service):
@@ -68,4 +68,19 @@ def test_compose_accepts_the_file_only_with_both_secrets(tools):
     assert ours["HITHERTO_STORE_USER"] == store["MEMGRAPH_USER"]
     assert ours["HITHERTO_STORE_PASSWORD"] == store["MEMGRAPH_PASSWORD"] == "p@ss/word"
     assert services["hitherto"]["build"]["target"] in STAGES
+    assert {port["host_ip"] for each in services.values() for port in each["ports"]} == {"127.0.0.1"}
+
+
+@pytest.mark.full
+def test_compose_can_run_postgres_in_place_of_memgraph(tools):
+    files = ["--file", ROOT / "compose.yaml", "--file", ROOT / "compose.postgres.yaml"]
+    command = ["docker-compose", "--project-directory", tools.home, *files, "config", "--format", "json"]
+    secrets = {"HITHERTO_ADMIN_KEY": "k" * 40, "HITHERTO_STORE_PASSWORD": "p@ss/word"}
+    services = json.loads(tools.run(*command, **secrets).stdout)["services"]
+    assert services.keys() == {"hitherto", "postgres"}
+    assert services["hitherto"]["depends_on"].keys() == {"postgres"}
+    ours, store = services["hitherto"]["environment"], services["postgres"]["environment"]
+    assert ours["HITHERTO_STORE"] == f"postgresql://postgres/{store['POSTGRES_DB']}"
+    assert ours["HITHERTO_STORE_USER"] == store["POSTGRES_USER"]
+    assert ours["HITHERTO_STORE_PASSWORD"] == store["POSTGRES_PASSWORD"] == "p@ss/word"
     assert {port["host_ip"] for each in services.values() for port in each["ports"]} == {"127.0.0.1"}

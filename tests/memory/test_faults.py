@@ -55,9 +55,14 @@ def history(graph):
 
 
 @pytest.mark.full
-def test_fifty_kills_lose_nothing_and_change_no_fact(replica, where):
-    report = json.loads(run("-m", "support.killing", json.dumps(where)))
-    assert report["mid_work"] >= 0.8 * killing.KILLS
+@pytest.mark.parametrize(
+    ("where", "kills"),
+    [("sqlite", killing.KILLS), ("postgres", killing.KILLS), ("bolt", 10)],
+    indirect=["where"],
+)
+def test_kills_lose_nothing_and_change_no_fact(replica, where, kills):
+    report = json.loads(run("-m", "support.killing", json.dumps(where), kills))
+    assert report["mid_work"] >= 0.9 * kills - 5
     graph = replica().graph("killed")
     stored = [episode["id"] for episode in exported(graph, "episode")]
     assert len(stored) == len(set(stored)) and set(report["acknowledged"]) <= set(stored)
@@ -66,7 +71,7 @@ def test_fifty_kills_lose_nothing_and_change_no_fact(replica, where):
     calm = replica().graph("calm")
     calm.add_episodes(episode for episode in killing.chat() if episode["id"] in stored)
     assert history(graph) == history(calm)
-    assert calm.status().ended > 10 and graph.status().failed == 0
+    assert calm.status().ended > kills // 5 and graph.status().failed == 0
 
 
 def test_a_full_disk_refuses_writes_answers_reads_and_recovers(tmp_path):
@@ -101,8 +106,8 @@ def test_a_file_that_another_program_locks_for_a_while(tmp_path, monkeypatch):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("where", ["bolt"], indirect=True)
-def test_a_bolt_server_that_goes_away_and_returns(replica, where):
+@pytest.mark.parametrize("where", ["postgres", "bolt"], indirect=True)
+def test_a_server_that_goes_away_and_returns(replica, where):
     with closing(Relay(where["store"])) as link:
         memory = replica(store=link.url, extractor=TableExtractor(), lease_seconds=0.2)
 

@@ -89,3 +89,17 @@ def test_to_memgraph_and_back(hitherto, memory, name, tmp_path, embedder, clock,
     with Memory(tmp_path / "back", embedder=embedder, clock=clock) as back:
         assert held(back, name) == expected
         assert [hit["object"] for hit in expected[1]] == ["Hull"]
+
+
+@pytest.mark.full
+def test_to_postgres_and_back(hitherto, memory, name, tmp_path, embedder, clock, postgres_url):
+    memory.set_ontology(ONTOLOGY)
+    assert hitherto("migrate", "--to", postgres_url).out.startswith("Copied 1 graph (")
+    assert hitherto("migrate", "--to", postgres_url).out == "Copied 0 graphs (0 records); 1 already there.\n"
+    with Memory(store=postgres_url, embedder=embedder, clock=clock) as remote:
+        assert (held(remote, name), remote.ontology()) == (held(memory, name), memory.ontology())
+        say(remote.graph(name), "I moved to Hull.", "2025-01-01")
+        expected = held(remote, name)
+    assert hitherto("migrate", "--from", postgres_url, "--to", tmp_path / "back").code == 0
+    with Memory(tmp_path / "back", embedder=embedder, clock=clock) as back:
+        assert held(back, name) == expected

@@ -55,13 +55,13 @@ def run_and_kill(settings, episodes, catch_up, seconds):
         return (first + pipe.read()).decode().split()
 
 
-def main(settings):
+def main(settings, kills):
     episodes, acknowledged, chance, mid_work = list(chat()), [], random.Random(7), 0
     with tempfile.TemporaryDirectory() as folder, Memory(folder, embedder=WordEmbedder()) as memory:
         began = memory.graph("warm").add_episodes(episodes[:2]) and time.monotonic()
         memory.graph("warm").add_episodes(episodes[2:6])
         pace = time.monotonic() - began
-    for kill in range(KILLS):
+    for kill in range(kills):
         # What was sent without an answer is sent again, as a client would. Now and then a child may catch
         # up first, since an episode that is in hand at every death is rightly taken for the cause.
         share, seconds = episodes[len(acknowledged) :][:SHARE], chance.uniform(0, pace)
@@ -75,4 +75,4 @@ def main(settings):
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    main(json.loads(sys.argv[1]), int(sys.argv[2]))

@@ -1,10 +1,11 @@
-"""One real cluster on the Bolt store, with every deployment. Replicas are stopped by signals."""
+"""One real cluster on PostgreSQL, with every deployment. Replicas are stopped by signals."""
 
 import json
 import re
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from hitherto.graph.records import Vector
 from hitherto.ingest.pipeline.embedding import SCOPES, unembedded
 from hitherto.ingest.reembed import count_records
 from support import llama
-from support.bolt import fresh, tidy
+from support.bolt import fresh
 from support.chat_server import REPLY, ChatServer
 from support.collector import Collector
 from support.fakes import WordEmbedder
@@ -81,12 +82,16 @@ def collector():
 
 
 @pytest.fixture(scope="module")
-def cluster(bolt_url, model, chat_model, collector):
+def cluster(postgres, model, chat_model, collector):
     need(find_spec("ray") and find_spec("torch"), "needs the ray and torch extras")
-    variables = {"HITHERTO_STORE": bolt_url, "HITHERTO_LLM_URL": model.url, "HITHERTO_ADMIN_KEY": KEY}
+    variables = {
+        "HITHERTO_STORE": postgres.new_store(),
+        "HITHERTO_LLM_URL": model.url,
+        "HITHERTO_ADMIN_KEY": KEY,
+    }
     variables |= {"HITHERTO_CHAT_URL": f"{chat_model.url}/v1", "HITHERTO_CHAT_KEY": "theirs"}
     variables |= {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url, "OTEL_BSP_SCHEDULE_DELAY": "500"}
-    with tidy(bolt_url), ray_server(ARGUMENTS, **variables) as cluster:
+    with ray_server(ARGUMENTS, **variables) as cluster:
         yield cluster
 
 
@@ -328,6 +333,44 @@ def test_killing_an_ingest_replica_mid_batch_loses_and_repeats_nothing(cluster, 
     assert claims == {episode["id"]: 1 for episode in owning(things)["episodes"]}
     again = [text for request in model.requests[before:] for text in asked(request)]
     assert again == [f"I own {thing}." for thing in things[done:]]
+
+
+@pytest.mark.parametrize("mode", ["fast", "immediate"], ids=["restart", "crash"])
+def test_restarting_the_database_under_load_loses_and_repeats_nothing(cluster, http, postgres, mode):
+    """Each replica has a client that writes and searches, and that sends again whatever was refused."""
+    add(http, THINGS[:1])
+    ways, acknowledged, refused = list(headers_by_replica(http).values()), [], threading.Event()
+
+    def client(way, things):
+        for thing in things:
+            while (reply := http.post("/episodes", json=owning([thing]), headers=way)).status_code != 202:
+                assert (reply.status_code, reply.json()["error"]["code"]) == (503, "unavailable")
+                refused.set()
+                time.sleep(0.05)
+            acknowledged.append(thing)
+            assert http.post("/search", json={"query": thing}, headers=way).status_code in (200, 503)
+            if thing == things[-2]:  # so that the load outlasts the stop on any machine
+                stopped.wait(PATIENCE)
+
+    stopped = threading.Event()
+    with ThreadPoolExecutor(2) as pool:
+        clients = [pool.submit(client, way, THINGS[1 + n :: 2]) for n, way in enumerate(ways)]
+        eventually(lambda: len(acknowledged) >= 6 or any(each.done() for each in clients))
+        postgres.stop(mode)
+        try:
+            stopped.set()
+            eventually(lambda: refused.is_set() or all(each.done() for each in clients))
+        finally:
+            postgres.start()
+        for each in clients:
+            each.result()
+    assert refused.is_set()
+    eventually(lambda: not status(http)["pending"])
+    assert [status(http)[count] for count in ("episodes", "facts", "failed")] == [len(THINGS), len(THINGS), 0]
+    for way in ways:
+        found = texts(search(http, "Edda owns", way, limit=100))
+        assert sorted(found) == [f"Edda owns {thing}." for thing in THINGS]
+    eventually(lambda: http.get(f"{cluster.url}/healthz").json()["status"] == "ok")
 
 
 def test_ray_exports_what_both_kinds_of_replica_measure(cluster, http):

@@ -1,5 +1,6 @@
-"""The whole pipeline, with the real extractor and embedder, gives the same answers on either store."""
+"""The whole pipeline, with the real extractor and embedder, gives the same answers on every store."""
 
+from contextlib import nullcontext
 from typing import get_args
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from hitherto import Memory
 from hitherto.schemas.requests import Search
 from hitherto.serve.evaluation import read_stories
-from support.bolt import fresh, tidy
+from support.bolt import fresh
 from support.dialect import memgraph_dialect
 from support.replay import at
 from support.stored import comparable
@@ -21,8 +22,8 @@ FIRST_DAY, SECOND_DAY = at("2026-01-01"), at("2026-01-02")
 
 
 @pytest.fixture
-def on_both(tmp_path, bolt_url, embedder):
-    """Runs a script on each store, and compares what it yields step by step."""
+def on_both(tmp_path, where, embedder):
+    """Runs a script on SQLite and on another store, and compares what it yields step by step."""
 
     def answers(script, name, **store):
         # A clock that ticked would count its readings, which threads make in any order.
@@ -32,12 +33,12 @@ def on_both(tmp_path, bolt_url, embedder):
 
     def compare(script):
         name = fresh()
-        with tidy(bolt_url), memgraph_dialect() as sent:
-            over_bolt = answers(script, name, store=bolt_url)
+        with memgraph_dialect() if where["store"].startswith("bolt") else nullcontext([True]) as sent:
+            remote = answers(script, name, store=where["store"])
         assert sent
-        for expected, actual in zip(answers(script, name), over_bolt, strict=True):
+        for expected, actual in zip(answers(script, name), remote, strict=True):
             assert actual == expected
-        return over_bolt
+        return remote
 
     return compare
 
@@ -49,7 +50,13 @@ def ask(graph, query, **times):
         yield comparable(graph.search(query, scope=scope, **times).hits)
 
 
-@pytest.mark.parametrize("story", STORIES, ids=lambda story: story.kind)
+# The Bolt stand-in is slow. It meets the other stories' episodes in the next test.
+@pytest.mark.parametrize(
+    ("where", "story"),
+    [*(("postgres", story) for story in STORIES), *(("bolt", story) for story in STORIES[:2])],
+    ids=lambda value: getattr(value, "kind", value),
+    indirect=["where"],
+)
 def test_a_story(on_both, story):
     def script(graph, now):
         for episode in story.episodes:
@@ -63,6 +70,7 @@ def test_a_story(on_both, story):
     assert any(on_both(script))
 
 
+@pytest.mark.parametrize("where", ["postgres", "bolt"], indirect=True)
 def test_one_graph_through_batches_decisions_and_deletions(on_both):
     episodes = [
         episode.model_copy(update={"id": f"{number}-{episode.id}"})
