@@ -80,6 +80,10 @@ class Connection:
         else:
             self._call(lambda: self._driver.cursor().executemany(statement, rows))
 
+    def run_once(self, statement: str, values: Sequence[Any]) -> None:
+        """Unlike `run`, it keeps no plan."""
+        self._call(self._driver.execute, statement, values, prepare=False)
+
     def run_script(self, script: str) -> None:
         """Run statements that have no parameters, however long they take."""
         self._driver.patience = float("inf")

@@ -1,5 +1,6 @@
 """Reads and writes of one graph's records, as SQL."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import fields as dataclass_fields
 from functools import cache
@@ -7,7 +8,7 @@ from types import NoneType
 from typing import Any, get_args
 
 from hitherto.graph.records import Record
-from hitherto.graph.stores.base import Between, GraphInfo, Reader, Where, Writer
+from hitherto.graph.stores.base import SCAN_ROWS, Between, GraphInfo, Reader, Where, Writer
 from hitherto.graph.stores.postgres.connection import Connection
 from hitherto.graph.stores.postgres.indexes import best_index, opening
 from hitherto.graph.stores.rows import Row, columns
@@ -24,6 +25,7 @@ class PostgresReader(Reader):
     def __init__(self, connection: Connection, schema: str, graph: GraphInfo) -> None:
         self._connection = connection
         self._schema = schema
+        self._scans = itertools.count()
         self.graph = graph
 
     def _select(
@@ -42,6 +44,20 @@ class PostgresReader(Reader):
             sql = " UNION ALL ".join(f"SELECT {quoted(fields)} {source}" for source, _ in sources)
             found += self._connection.rows(sql, [value for _, values in sources for value in values])
         return found
+
+    def _scan(self, kind: type[Record], fields: Sequence[str], where: Where) -> Iterator[list[Row]]:
+        if "id" in where:
+            yield from super()._scan(kind, fields, where)
+            return
+        source, values = self._source(kind, where)
+        cursor = f"scan_{next(self._scans)}"  # it ends with the transaction
+        self._connection.run_once(
+            f"DECLARE {cursor} NO SCROLL CURSOR FOR SELECT {quoted(fields)} {source}", values
+        )
+        while rows := self._connection.rows(f"FETCH {SCAN_ROWS} FROM {cursor}"):
+            yield rows
+            if len(rows) < SCAN_ROWS:
+                return
 
     def _count(self, kind: type[Record], where: Where) -> int:
         source, values = self._source(kind, where)
