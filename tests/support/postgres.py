@@ -89,16 +89,16 @@ def sql(url, statement):
 @contextmanager
 def round_trips():
     """Yields a list that grows each time that a store sends statements and waits for their answer."""
-    import psycopg
+    from hitherto.graph.stores.postgres.wire import Wire
 
     trips = []
 
     def counted(method):
-        return lambda *given, **named: trips.append(given[1]) or method(*given, **named)
+        return lambda wire, sent, *options: trips.append(sent) or method(wire, sent, *options)
 
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("execute", "executemany"):
-            patch.setattr(psycopg.Cursor, name, counted(getattr(psycopg.Cursor, name)))
+        for name in ("exchange", "script"):
+            patch.setattr(Wire, name, counted(getattr(Wire, name)))
         yield trips
 
 

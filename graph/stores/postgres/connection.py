@@ -1,25 +1,21 @@
 """One connection to PostgreSQL, with the driver's errors turned into ours."""
 
-import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import psycopg
-from psycopg import generators, sql
-from psycopg.pq import TransactionStatus
-from psycopg.types.numeric import Int8BinaryDumper, Int8Dumper
 
 from hitherto.errors import ConfigurationError, HithertoError, InvalidInput, Unavailable
 from hitherto.graph.stores.base import T
 from hitherto.graph.stores.postgres.url import Address
+from hitherto.graph.stores.postgres.wire import Statement, Wire
 from hitherto.graph.stores.rows import Row
 
-# Keepalives find a host that is gone. This finds a server that is there, and has stopped answering.
-_SILENCE_SECONDS = 300.0
 # Every statement reads one graph through an index. The planner cannot know how small that graph is, and
 # would scan, compile or share out as if it were the largest.
-_PLANNING = {"enable_seqscan": "off", "jit": "off", "max_parallel_workers_per_gather": "0"}
+_PLANNING = ("enable_seqscan = off", "jit = off", "max_parallel_workers_per_gather = 0")
+_BATCH = 1000
 # A refusal to connect has no error code. These words mark those that waiting will not cure.
 _MISCONFIGURED = (
     "authentication failed", "no password supplied", "does not exist", "no such database", "pg_hba.conf",
@@ -35,23 +31,12 @@ class Disconnected(Unavailable):
     """The connection broke, as they all do when the server restarts."""
 
 
-class _Driver(psycopg.Connection):  # type: ignore[misc]
-    patience = _SILENCE_SECONDS
-
-    def wait(self, gen: Generator[Any, Any, Any], *arguments: Any, **options: Any) -> Any:
-        return super().wait(_unless_silent(gen, self.patience), *arguments, **options)
-
-
 class Connection:
-    """The driver is in autocommit mode, so that BEGIN can travel with a transaction's first statements."""
-
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._settings = ""  # what each transaction must set, because the session cannot keep it
-        self._ending = False  # the answer to the last ROLLBACK has not been read
+        self._settings: list[Statement] = []  # what each transaction must set, because the session cannot
         try:
-            # No statement is prepared unless that is asked for, since a kept plan can outlast a table's size.
-            self._driver = _Driver.connect(autocommit=True, prepare_threshold=2**62, **address.parameters)
+            self._wire = Wire(address.parameters)
         except psycopg.Error as error:
             raise _refusal(error, address) from None
         try:
@@ -60,45 +45,27 @@ class Connection:
             self.close()
             raise
 
-    def begin(self, mode: str, *statements: str) -> list[Row]:
+    def begin(self, mode: str, *statements: Statement) -> list[Row]:
         """Start a transaction and run the statements, all in one round trip. Returns the last one's rows."""
-        script = f"BEGIN ISOLATION LEVEL {mode};{self._settings}{';'.join(statements)}"
-        cursor = self._call(self._driver.execute, script)
-        while cursor.nextset():
-            pass
-        return list(cursor.fetchall())
+        every = [(f"BEGIN ISOLATION LEVEL {mode}", ()), *self._settings, *statements]
+        return self._call(self._wire.exchange, every, True)
 
-    def rows(self, statement: str, values: Sequence[Any] = (), prepare: bool = False) -> list[Row]:
-        cursor = self._call(self._driver.execute, statement, values, prepare=prepare, binary=True)
-        rows: list[Row] = cursor.fetchall()
-        return rows
+    def rows(self, sql: str, values: Sequence[Any] = (), prepare: bool = False) -> list[Row]:
+        """A prepared statement keeps its plan as the table grows, so it must have only one good plan."""
+        return self._call(self._wire.exchange, [(sql, values)], prepare)
 
-    def run(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Run a statement once for each row of values, without waiting for each answer."""
-        if len(rows) == 1:
-            self._call(self._driver.execute, statement, rows[0], prepare=True)
-        else:
-            self._call(lambda: self._driver.cursor().executemany(statement, rows))
-
-    def run_once(self, statement: str, values: Sequence[Any]) -> None:
-        """Unlike `run`, it keeps no plan."""
-        self._call(self._driver.execute, statement, values, prepare=False)
+    def run(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Prepare a statement and run it for each row of values."""
+        for start in range(0, len(rows), _BATCH):
+            self._call(self._wire.exchange, [(sql, row) for row in rows[start : start + _BATCH]], True)
 
     def run_script(self, script: str) -> None:
         """Run statements that have no parameters, however long they take."""
-        self._driver.patience = float("inf")
-        try:
-            self._call(self._driver.execute, script)
-        finally:
-            self._driver.patience = _SILENCE_SECONDS
-
-    def literal(self, text: str) -> str:
-        """For `begin`, whose statements cannot have parameters."""
-        return str(self._call(sql.Literal(text).as_string, self._driver))
+        self._call(self._wire.script, script, True)
 
     def commit(self) -> None:
         try:
-            outcome = self._call(self._driver.execute, "COMMIT").statusmessage
+            outcome = self._call(self._wire.script, "COMMIT")
         except Unavailable as error:
             raise Unavailable(f"a commit may or may not have been kept: {error}") from None
         # After an error that the caller swallowed, COMMIT rolls back and says so only here.
@@ -106,56 +73,40 @@ class Connection:
             raise Unavailable(f"the store at {self._address} gave up the transaction")
 
     def release(self) -> bool:
-        """Roll back what is open, without waiting. Returns whether the connection can be used again."""
-        status = self._driver.pgconn.transaction_status
-        if status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-            with suppress(psycopg.Error):
-                self._driver.pgconn.send_query(b"ROLLBACK")
-                self._ending = not self._driver.pgconn.flush()
-        return bool(self._ending or status == TransactionStatus.IDLE)
+        """Roll back what is open. Returns whether the connection can be used again."""
+        with suppress(psycopg.Error):
+            return self._wire.roll_back()
+        return False
 
     def close(self) -> None:
-        self._ending = False
-        self._driver.close()
+        self._wire.close()
 
-    def _call(self, function: Callable[..., T], *arguments: Any, **options: Any) -> T:
-        # Not chained: the driver's message may quote stored values, and tracebacks get logged.
+    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
         try:
-            if self._ending:
-                self._ending = False
-                self._driver.wait(generators.execute(self._driver.pgconn))
-            return function(*arguments, **options)
-        except (psycopg.Error, UnicodeEncodeError) as error:
-            ours = _translated(error, self._address, self._driver.broken)
+            return function(*arguments)
+        except psycopg.Error as error:
+            ours = _translated(error, self._address, self._wire.broken)
             if isinstance(ours, Unavailable):
                 self.close()  # its server may have become a standby
+            # Not chained: the driver's message may quote stored values, and tracebacks get logged.
             raise ours or error from None
 
     def _prepare_session(self) -> None:
-        # By default a number's type follows its size, and each mix of types is another prepared statement.
-        self._driver.adapters.register_dumper(int, Int8Dumper)  # for lists
-        self._driver.adapters.register_dumper(int, Int8BinaryDumper)
         [(process, encoding)] = self.rows("SELECT pg_backend_pid(), current_setting('server_encoding')")
         if encoding != "UTF8":
             raise ConfigurationError(
                 f"the database at {self._address} has the encoding {encoding}: make one with ENCODING 'UTF8'"
             )
-        if process == self._driver.info.backend_pid:
-            self._call(self._driver.execute, _setting("SESSION"))
+        if process == self._wire.process:
+            self._call(self._wire.script, ";".join(f"SET {setting}" for setting in _PLANNING))
         else:  # a pooler such as PgBouncer is in between, and may give each transaction another session
-            self._settings = _setting("LOCAL")
-            self._driver.prepare_threshold = None
-
-
-def _setting(scope: str) -> str:
-    return "".join(f"SET {scope} {name} = {value};" for name, value in _PLANNING.items())
+            self._settings = [(f"SET LOCAL {setting}", ()) for setting in _PLANNING]
+            self._wire.may_prepare = False
 
 
 def _translated(error: Exception, address: Address, broken: bool) -> HithertoError | None:
     """Our error for one of the driver's, or None if it means a bug in our code."""
     code, reason = getattr(error, "sqlstate", None) or "", _first_line(error)
-    if isinstance(error, UnicodeEncodeError) or (isinstance(error, psycopg.DataError) and "0x00" in reason):
-        return InvalidInput("text cannot hold a NUL or half of a surrogate pair")
     if code == "54000":
         return InvalidInput("an id or a value is too long for PostgreSQL to store")
     if code in _WRONG_SCHEMA:
@@ -182,18 +133,3 @@ def _refusal(error: Exception, address: Address) -> HithertoError:
 def _first_line(error: Exception) -> str:
     """The lines after it quote stored values."""
     return str(error).partition("\n")[0][:300]
-
-
-def _unless_silent(steps: Generator[Any, Any, Any], seconds: float) -> Generator[Any, Any, Any]:
-    """The driver tells its steps whether the socket is ready, and does so at intervals while it is not."""
-    heard = time.monotonic()
-    try:
-        wanted = next(steps)
-        while True:
-            if ready := (yield wanted):
-                heard = time.monotonic()
-            elif time.monotonic() - heard > seconds:
-                raise psycopg.OperationalError(f"no answer in {seconds:g} seconds")
-            wanted = steps.send(ready)
-    except StopIteration as stop:
-        return stop.value

@@ -22,9 +22,8 @@ def migrate(connection: Connection, schema: str, create: bool = True) -> None:
     if not current and not create:
         raise ConfigurationError(f"there is no store in the schema {schema} of that database")
     # Another process may be opening the same new database: look again while holding the lock.
-    connection.begin(
-        "READ COMMITTED", "SET LOCAL statement_timeout = 0", f"SELECT pg_advisory_xact_lock({_LOCK})"
-    )
+    connection.begin("READ COMMITTED", ("SET LOCAL statement_timeout = 0", ()))
+    connection.run_script(f"SELECT pg_advisory_xact_lock({_LOCK})")
     current = _format(connection, schema, newest)
     # IF NOT EXISTS would need the right to create schemas even when this one exists.
     if not connection.rows("SELECT FROM pg_namespace WHERE nspname = %s", [schema]):

@@ -20,12 +20,16 @@ from hitherto.graph.stores.postgres.pool import Pool
 from hitherto.graph.stores.postgres.schema import migrate
 from hitherto.graph.stores.postgres.tables import PostgresReader, PostgresWriter
 from hitherto.graph.stores.postgres.url import parse_url
+from hitherto.graph.stores.postgres.wire import Statement
 from hitherto.graph.stores.rows import Row
 from hitherto.graph.stores.sql import GRAPH_COLUMNS, table
 
 _BUSY_SECONDS = 60.0
 # A writer that has frozen or been cut off loses its graph after this long.
 _IDLE_SECONDS = 120.0
+_LIMITS = (
+    "SELECT set_config('lock_timeout', %s, true), set_config('idle_in_transaction_session_timeout', %s, true)"
+)
 # What is acknowledged must be on disk. A setting that also waits for standbys is left alone.
 _DURABLE = (
     "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
@@ -83,17 +87,14 @@ class PostgresStore(Store):
     def delete_graph(self, graph: str) -> None:
         with self._lock(graph), self._write_transaction() as (connection, _):
             # Its row goes first, which waits for its writer and keeps out the next.
-            connection.run(f"DELETE FROM {self._schema}.graph WHERE id = %s", [[graph]])
-            ours = f"WHERE graph = {connection.literal(graph)}"
-            connection.run_script(
-                "".join(f"DELETE FROM {self._schema}.{table(kind)} {ours};" for kind in KINDS)
-            )
+            connection.rows(f"DELETE FROM {self._schema}.graph WHERE id = %s", [graph])
+            for kind in KINDS:
+                connection.rows(f"DELETE FROM {self._schema}.{table(kind)} WHERE graph = %s", [graph])
 
     @contextmanager
     def read(self, graph: str) -> Iterator[Reader]:
         def begin(connection: Connection) -> list[Row]:
-            first = f"{self._graphs} WHERE id = {connection.literal(graph)}"
-            return connection.begin("REPEATABLE READ READ ONLY", first)
+            return connection.begin("REPEATABLE READ READ ONLY", (f"{self._graphs} WHERE id = %s", [graph]))
 
         with self._pool.connection(begin) as (connection, rows):
             yield PostgresReader(connection, self._schema, _graph(rows))
@@ -113,16 +114,11 @@ class PostgresStore(Store):
         """Given a graph, it raises that graph's revision and yields its row."""
 
         def begin(connection: Connection) -> list[Row]:
-            statements = [
-                f"SET LOCAL lock_timeout = {_BUSY_SECONDS * 1000:.0f}",
-                f"SET LOCAL idle_in_transaction_session_timeout = {_IDLE_SECONDS * 1000:.0f}",
-                _DURABLE,
-            ]
+            limits = [round(1000 * seconds) for seconds in (_BUSY_SECONDS, _IDLE_SECONDS)]
+            statements: list[Statement] = [(_LIMITS, limits), (_DURABLE, ())]
             if graph is not None:
-                statements.append(
-                    f"UPDATE {self._schema}.graph SET revision = revision + 1 "
-                    f"WHERE id = {connection.literal(graph)} RETURNING {GRAPH_COLUMNS}"
-                )
+                raising = f"UPDATE {self._schema}.graph SET revision = revision + 1 WHERE id = %s"
+                statements.append((f"{raising} RETURNING {GRAPH_COLUMNS}", [graph]))
             return connection.begin("READ COMMITTED", *statements)
 
         with self._pool.connection(begin) as (connection, rows):

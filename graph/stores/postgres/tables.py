@@ -51,7 +51,7 @@ class PostgresReader(Reader):
             return
         source, values = self._source(kind, where)
         cursor = f"scan_{next(self._scans)}"  # it ends with the transaction
-        self._connection.run_once(
+        self._connection.rows(
             f"DECLARE {cursor} NO SCROLL CURSOR FOR SELECT {quoted(fields)} {source}", values
         )
         while rows := self._connection.rows(f"FETCH {SCAN_ROWS} FROM {cursor}"):

@@ -241,6 +241,22 @@ def test_paging_meets_every_record_once(store, graph):
         assert len(reader.by_id(Job, ids(jobs))) == len(jobs)
 
 
+def test_scans_give_every_row_once_in_batches(store, graph):
+    jobs = [
+        Job(id=str(number), sequence=number, state="done") for number in range(store_module.SCAN_ROWS + 1)
+    ]
+    put(store, graph, *jobs)
+    with store.read(graph) as reader:
+        whole = reader.scan(Job, ["sequence"])
+        batches = [next(whole)]
+        assert list(reader.scan(Job, ["sequence"], sequence=7)) == [[(7,)]]
+        assert list(reader.scan(Job, ["sequence"], id=["7", "none"])) == [[(7,)]]
+        assert list(reader.scan(Job, ["sequence"], state="new")) == []
+        batches += whole
+    assert list(map(len, batches)) == [store_module.SCAN_ROWS, 1]
+    assert sorted(batches[0] + batches[1]) == [(job.sequence,) for job in jobs]
+
+
 def test_graphs_do_not_see_each_other(store, graph):
     other = store.create_graph(fresh(), "g", "embedder").id
     ours, theirs = (blank(Claim, "same", episode="e", text=text) for text in ("ours", "theirs"))

@@ -84,7 +84,7 @@ def test_a_missing_driver_names_the_extra(monkeypatch):
 )
 def test_a_bad_url_is_refused_without_being_repeated(rest, monkeypatch):
     need(find_spec("psycopg"), "needs the postgres extra")
-    monkeypatch.setattr("psycopg.Connection.connect", lambda *given, **named: pytest.fail("it connected"))
+    monkeypatch.setattr("psycopg.connect", lambda *given, **named: pytest.fail("it connected"))
     with pytest.raises(ConfigurationError, match=r"the store's \w+ must") as raised:
         open_at(f"postgres://{rest}")
     assert "hush" not in told(raised)
@@ -268,13 +268,14 @@ def test_a_commit_whose_answer_is_lost_is_neither_acknowledged_nor_repeated(post
 def test_a_server_that_falls_silent_is_given_up(store, graph, monkeypatch):
     with store.read(graph) as reader:
         [(process,)] = reader._connection.rows("SELECT pg_backend_pid()")
-        monkeypatch.setattr(reader._connection._driver, "patience", 0.2)
+        monkeypatch.setattr(f"{PART}.wire._SILENCE_SECONDS", 0.2)
         os.kill(process, signal.SIGSTOP)
         try:
             with pytest.raises(Unavailable, match="no answer"):
                 reader.count(Note)
         finally:
             os.kill(process, signal.SIGCONT)
+            monkeypatch.undo()
     assert notes(store, graph) == 0
 
 
