@@ -41,6 +41,8 @@ class Between:
 
 # By field: a value to equal, None for null, a list of values to be among, or a Between. Already encoded.
 Where = Mapping[str, Any]
+# A kind, some of its fields, and the ids of the records to read them from.
+Lookup = tuple[type[Record], Sequence[str], Collection[str]]
 
 
 class Reader(ABC):
@@ -59,6 +61,9 @@ class Reader(ABC):
 
     def _select_each(self, kind: type[Record], fields: Sequence[str], wheres: Sequence[Where]) -> list[Row]:
         return [row for where in wheres for row in self._select(kind, fields, where, "", None)]
+
+    def _look_up(self, lookups: Sequence[Lookup]) -> list[list[Row]]:
+        return [self.rows(kind, fields, id=ids) for kind, fields, ids in lookups]
 
     def _scan(self, kind: type[Record], fields: Sequence[str], where: Where) -> Iterator[list[Row]]:
         rows = self._select(kind, fields, where, "", None)
@@ -90,6 +95,12 @@ class Reader(ABC):
         """What `find` gives for each set of conditions, in no order. A remote store saves the round trips."""
         possible = [found for where in wheres if (found := _conditions(kind, where)) is not None]
         return [from_row(kind, row) for row in self._select_each(kind, columns(kind), possible)]
+
+    def look_up(self, *lookups: Lookup) -> list[list[Row]]:
+        """What `rows` gives for each. A remote store saves the round trips."""
+        for kind, fields, _ in lookups:
+            _conditions(kind, {}, *fields)
+        return self._look_up(lookups)
 
     def get(self, kind: type[R], id: str) -> R | None:
         return next(iter(self.find(kind, id=id)), None)

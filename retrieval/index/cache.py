@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hitherto import metrics
 from hitherto.errors import NotFound
-from hitherto.graph.records import Decision
+from hitherto.graph.records import Decision, SummaryRecord
 from hitherto.graph.stores.base import GraphInfo, Reader, Store
 from hitherto.graph.timeline.decisions import Decisions
 from hitherto.retrieval.index import snapshots
@@ -30,6 +30,7 @@ class _CachedGraph:
         self.decision_records: list[Decision] = []
         self.decisions = Decisions()
         self.decisions_seen: GraphInfo | None = None
+        self.users: tuple[GraphInfo | None, list[str]] = None, []
         self.embedder = ""
         self.nbytes = 0
 
@@ -71,6 +72,14 @@ class IndexView:
                     self.changed = True
                 entry.decisions_seen = self.graph
         return entry.decisions
+
+    def users(self) -> list[str]:
+        """The name ids of the speakers who have a user summary."""
+        seen, users = self._entry.users
+        if seen != self.graph:
+            users = [id for (id,) in self.reader.rows(SummaryRecord, ["subject"], kind="user")]
+            self._entry.users = self.graph, users
+        return users
 
     def _current(self, kind: type[Index]) -> Index | None:
         index = self._entry.indexes.get(kind)

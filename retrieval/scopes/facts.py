@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.graph.ids import name_id
 from hitherto.graph.marks import read_marks
-from hitherto.graph.records import Claim, Entity, Fact, SummaryRecord
+from hitherto.graph.records import Claim, Entity, Fact
 from hitherto.graph.stores.rows import encode
 from hitherto.graph.timeline.recompute import facts_around, read_decisions
 from hitherto.graph.timeline.support import first_and_latest
@@ -172,7 +172,7 @@ class _Signals:
 
 def _askers(view: IndexView, speaker: str | None) -> Array:
     """The keys of those whom "I" may mean. Whoever speaks as the user has a user summary."""
-    users = [] if speaker else [id for (id,) in view.reader.rows(SummaryRecord, ["subject"], kind="user")]
+    users = [] if speaker else view.users()
     return keys(map(view.decisions().entity, [name_id(speaker or "User"), *users]))
 
 
@@ -190,10 +190,11 @@ def _cells(facts: list[Fact]) -> dict[str, Array]:
 def _found(
     view: IndexView, time: datetime, best: list[tuple[Fact, int, dict[str, float]]]
 ) -> list[ScoredHit]:
-    read = view.reader.rows
-    leads = {fact.claims[0] for fact, _, _ in best}
-    sources = {id: rest for id, *rest in read(Claim, ("id", "quote", "speaker"), id=leads)}
-    names: dict[str, str] = dict(read(Entity, ("id", "name"), id={fact.subject_id for fact, _, _ in best}))
+    said, named = view.reader.look_up(
+        (Claim, ("id", "quote", "speaker"), {fact.claims[0] for fact, _, _ in best}),
+        (Entity, ("id", "name"), {fact.subject_id for fact, _, _ in best}),
+    )
+    sources, names = {id: rest for id, *rest in said}, dict(named)
     marks, found = read_marks(view.reader, (fact for fact, _, _ in best), time), []
     for fact, row, parts in best:
         quote, speaker = sources.get(fact.claims[0], ("", ""))

@@ -48,11 +48,15 @@ class Connection:
     def begin(self, mode: str, *statements: Statement) -> list[Row]:
         """Start a transaction and run the statements, all in one round trip. Returns the last one's rows."""
         every = [(f"BEGIN ISOLATION LEVEL {mode}", ()), *self._settings, *statements]
-        return self._call(self._wire.exchange, every, True)
+        return self._call(self._wire.exchange, every, True)[-1]
 
     def rows(self, sql: str, values: Sequence[Any] = (), prepare: bool = False) -> list[Row]:
         """A prepared statement keeps its plan as the table grows, so it must have only one good plan."""
-        return self._call(self._wire.exchange, [(sql, values)], prepare)
+        return self._call(self._wire.exchange, [(sql, values)], prepare)[0]
+
+    def together(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        """Prepare and run them in one round trip. Returns the rows of each."""
+        return self._call(self._wire.exchange, statements, True)
 
     def run(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Prepare a statement and run it for each row of values."""

@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any, get_args
 
 from hitherto.graph.records import Record
-from hitherto.graph.stores.base import SCAN_ROWS, Between, GraphInfo, Reader, Where, Writer
+from hitherto.graph.stores.base import SCAN_ROWS, Between, GraphInfo, Lookup, Reader, Where, Writer
 from hitherto.graph.stores.postgres.connection import Connection
 from hitherto.graph.stores.postgres.indexes import best_index, opening
 from hitherto.graph.stores.rows import Row, columns
@@ -32,7 +32,8 @@ class PostgresReader(Reader):
         self, kind: type[Record], fields: Sequence[str], where: Where, order: str, limit: int | None
     ) -> list[Row]:
         if where.keys() == {"id"} and isinstance(where["id"], str | list) and not order and limit is None:
-            return self._look_up(kind, fields, where["id"])
+            ids = [where["id"]] if isinstance(where["id"], str) else where["id"]
+            return self._look_up([(kind, fields, ids)])[0]
         source, values = self._source(kind, where, "" if limit is None else order.lstrip("-"))
         sql = f"SELECT {quoted(fields)} {source}{_ordering(kind, order)}"
         return self._connection.rows(sql if limit is None else f"{sql} LIMIT {limit:d}", values)
@@ -64,11 +65,13 @@ class PostgresReader(Reader):
         count: int = self._connection.rows(f"SELECT count(*) {source}", values)[0][0]
         return count
 
-    def _look_up(self, kind: type[Record], fields: Sequence[str], ids: str | list[str]) -> list[Row]:
+    def _look_up(self, lookups: Sequence[Lookup]) -> list[list[Row]]:
         """What a search reads. Only one plan is possible, whatever the table's size, so it is kept."""
-        wanted = [ids] if isinstance(ids, str) else sorted(set(ids))
-        sql = _by_ids(f"SELECT {quoted(fields)} FROM {self._table(kind)}")
-        return self._connection.rows(sql, [wanted, self.graph.id], prepare=True)
+        statements = [
+            (_by_ids(self._table(kind), tuple(fields)), [sorted(set(ids)), self.graph.id])
+            for kind, fields, ids in lookups
+        ]
+        return self._connection.together(statements)
 
     def _source(self, kind: type[Record], where: Where, first_by: str = "") -> tuple[str, list[Any]]:
         tests, values = [_IN_GRAPH], [self.graph.id]
@@ -102,11 +105,12 @@ class PostgresWriter(PostgresReader, Writer):
         self._connection.run(sql, [(self.graph.embedder, self.graph.epoch, self.graph.id)])
 
 
-def _by_ids(select: str) -> str:
+@cache
+def _by_ids(table: str, fields: tuple[str, ...]) -> str:
     # The inner SELECT hides the list's length, so one plan serves all. OFFSET makes it a lookup for each id.
     return (
         "SELECT found.* FROM unnest((SELECT %s::text[])) AS wanted, "
-        f"LATERAL ({select} WHERE {_IN_GRAPH} AND id = wanted OFFSET 0) AS found"
+        f"LATERAL (SELECT {quoted(fields)} FROM {table} WHERE {_IN_GRAPH} AND id = wanted OFFSET 0) AS found"
     )
 
 

@@ -38,34 +38,35 @@ class Wire:
     def broken(self) -> bool:
         return bool(self._driver.broken)
 
-    def exchange(self, statements: Sequence[Statement], prepare: bool) -> list[Row]:
-        """Returns the last statement's rows. With `prepare`, the server keeps their plans."""
+    def exchange(self, statements: Sequence[Statement], prepare: bool) -> list[list[Row]]:
+        """Returns the rows of each statement. With `prepare`, the server keeps their plans."""
         encoded = [(sql, *_parameters(values)) for sql, values in statements]
         self._catch_up()
-        libpq, new = self._libpq, {}
+        libpq = self._libpq
+        new: dict[str, bytes] = {}
+        runs = []  # for each command, whether it runs a statement or only prepares one
         libpq.enter_pipeline_mode()
         for sql, values, formats in encoded:
-            if not (prepare and self.may_prepare):
+            if prepare and self.may_prepare:
+                if not (name := self._prepared.get(sql) or new.get(sql)):
+                    name = new[sql] = b"hitherto_%d" % next(self._names)
+                    libpq.send_prepare(name, _numbered(sql))
+                    runs.append(False)
+                libpq.send_query_prepared(name, values, formats, Format.BINARY)
+            else:
                 libpq.send_query_params(_numbered(sql), values, None, formats, Format.BINARY)
-                continue
-            if not (name := self._prepared.get(sql) or new.get(sql)):
-                name = new[sql] = b"hitherto_%d" % next(self._names)
-                libpq.send_prepare(name, _numbered(sql))
-            libpq.send_query_prepared(name, values, formats, Format.BINARY)
+            runs.append(True)
         libpq.pipeline_sync()
-        result = self._driver.wait(self._answer(_SILENCE_SECONDS))
+        results = self._driver.wait(self._results(_SILENCE_SECONDS))
         self._prepared |= new
-        self._loader.set_pgresult(result)
-        rows: list[Row] = self._loader.load_rows(0, result.ntuples, tuple)
-        self._loader.set_pgresult(None)
-        return rows
+        return [self._rows(result) for result in itertools.compress(results, runs)]
 
     def script(self, sql: str, patient: bool = False) -> str:
         """Run statements that have no parameters. Returns the last one's tag, such as "COMMIT"."""
         self._catch_up()
         self._libpq.send_query(sql.encode())
-        result = self._driver.wait(self._answer(float("inf") if patient else _SILENCE_SECONDS))
-        return str(result.command_status.decode())
+        results = self._driver.wait(self._results(float("inf") if patient else _SILENCE_SECONDS))
+        return str(results[-1].command_status.decode())
 
     def roll_back(self) -> bool:
         """It does not wait for the answer. Returns whether the connection can be used again."""
@@ -79,34 +80,38 @@ class Wire:
         self._unread = False
         self._driver.close()
 
+    def _rows(self, result: Any) -> list[Row]:
+        if not result.ntuples:
+            return []
+        self._loader.set_pgresult(result)
+        rows: list[Row] = self._loader.load_rows(0, result.ntuples, tuple)
+        self._loader.set_pgresult(None)  # which frees it
+        return rows
+
     def _catch_up(self) -> None:
         if self._unread:
             self._unread = False
             self._libpq.consume_input()
-            self._driver.wait(self._answer(_SILENCE_SECONDS))
+            self._driver.wait(self._results(_SILENCE_SECONDS))
 
-    def _answer(self, patience: float) -> Generator[Any, Any, Any]:
-        """Reads every result of what was sent. Returns the last, or raises the first error."""
-        libpq, last, failed = self._libpq, None, None
+    def _results(self, patience: float) -> Generator[Any, Any, list[Any]]:
+        """Sends what is queued and reads all its results, or raises the first error among them."""
+        libpq, results = self._libpq, []
         while libpq.flush():
             yield from self._wait(Wait.RW, patience)
         while libpq.status == ConnStatus.OK:
             while libpq.is_busy():
                 yield from self._wait(Wait.R, patience)
             result = libpq.get_result()
-            if result is None and not libpq.pipeline_status:
-                break
-            if result is None:  # between two statements
-                continue
-            if result.status == ExecStatus.PIPELINE_SYNC:
+            if result is None:  # the end of a script, or of one statement in a pipeline
+                if not libpq.pipeline_status:
+                    return _unless_failed(results)
+            elif result.status == ExecStatus.PIPELINE_SYNC:
                 libpq.exit_pipeline_mode()
-                break
-            last, failed = result, failed or (result if result.status == ExecStatus.FATAL_ERROR else None)
-        else:
-            raise psycopg.OperationalError("the connection is closed")
-        if failed:
-            raise psycopg.errors.error_from_result(failed)
-        return last
+                return _unless_failed(results)
+            else:
+                results.append(result)
+        raise psycopg.OperationalError("the connection is closed")
 
     def _wait(self, event: Any, patience: float) -> Generator[Any, Any, None]:
         # The driver resumes this when the socket is ready, and at intervals while it is not.
@@ -115,6 +120,13 @@ class Wire:
             if time.monotonic() > deadline:
                 raise psycopg.OperationalError(f"no answer in {patience:g} seconds")
         self._libpq.consume_input()
+
+
+def _unless_failed(results: list[Any]) -> list[Any]:
+    for result in results:
+        if result.status == ExecStatus.FATAL_ERROR:
+            raise psycopg.errors.error_from_result(result)
+    return results
 
 
 def _numbered(sql: str) -> bytes:

@@ -197,6 +197,10 @@ def test_every_kind_of_condition(store, graph):
         assert sorted(ids(together)) == sorted("".join(expected for _, expected in cases))
         slots = [{"subject_id": {"s"}, "relation": {r}, "position": {p}} for r, p in [("r", 2), ("q", 2)]]
         assert ids(reader.find_each(Claim, slots)) == ["a"]
+        lookups = [(Claim, ["position"], ["a", "a", "z"]), (Fact, ["id"], []), (Claim, ["relation"], {"b"})]
+        assert reader.look_up(*lookups) == [[(2,)], [], [("q",)]]
+        with pytest.raises(ValueError, match="no field"):
+            reader.look_up((Claim, ['id" FROM note --'], ["a"]))
         assert reader.rows(Claim, ["position", "valid_to", "id"], id="a") == [(2, None, "a")]
         with pytest.raises(ValueError, match="no field"):
             reader.find(Claim, order="id` DESC //")

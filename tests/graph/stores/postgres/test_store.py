@@ -384,14 +384,14 @@ def test_a_lookup_reads_few_rows_whatever_the_planner_knows(postgres, statistics
 
 
 @full
-def test_a_search_takes_five_round_trips(postgres_url):
+def test_a_search_takes_four_round_trips(postgres_url):
     with Memory(store=postgres_url, embedder=WordEmbedder(), extractor=TableExtractor()) as writing:
         writing.graph("g").add_episodes({"content": f"Mia | likes | thing {n}"} for n in range(20))
     with Memory(store=postgres_url, embedder=WordEmbedder(), workers=0) as memory:
-        memory.graph("g").search("thing")
+        memory.graph("g").search("What do I own?")
         with round_trips() as trips:
-            assert len(memory.graph("g").search("Mia likes").hits) == 10
-    assert len(trips) <= 5, trips
+            assert len(memory.graph("g").search("What do I like?").hits) == 10
+    assert len(trips) == 4, trips
 
 
 @full
