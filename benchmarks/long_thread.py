@@ -2,7 +2,7 @@
 
 There are two chats. In "varied" the user's messages are all different, and come from the judge's training
 scenes. In "routine" the user says the same few things again and again, so facts gather many sources and
-slots gather long histories. Each thread has a graph to itself.
+slots gather long histories. Each thread has a graph to itself, and each chat a process.
 
 The judge reads about 19 messages a second, so a stand-in takes its place: it calls every sentence that is
 no question a statement, and ends nothing. While a thread is built, the search for what to ask it is skipped
@@ -17,8 +17,9 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -110,28 +111,31 @@ class Chat:
         self.times[name].append(1000 * (time.process_time() - began))
 
 
+def measure(lengths: Sequence[int], turns: int, said: Callable[[], Iterator[str]]) -> str:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("hitherto.components.OnnxJudge", StandInJudge),
+        Memory(folder, embedder=RememberingEmbedder()) as memory,
+    ):
+        chats = [Chat(memory, said, length) for length in lengths]
+        for text in islice(said(), max(lengths), max(lengths) + _WARM_UP + turns):
+            for chat in chats:
+                chat.turn(text)
+    rows = []
+    for call in chats[0].times:
+        short, long = (median(chat.times[call][_WARM_UP:]) for chat in chats)
+        rows.append(f"| {said.__name__} | {call} | {short:.1f} | {long:.1f} | {long / short:.2f} |")
+    return "\n".join(rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lengths", type=int, nargs=2, default=(500, 5000))
     parser.add_argument("--turns", type=int, default=30)
     options = parser.parse_args()
     print("| Chat | Call | ms at {:,} | ms at {:,} | Ratio |\n|---|---|---|---|---|".format(*options.lengths))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        patch("hitherto.components.OnnxJudge", StandInJudge),
-        Memory(folder, embedder=RememberingEmbedder()) as memory,
-    ):
-        for said in (varied, routine):
-            chats = [Chat(memory, said, length) for length in options.lengths]
-            for text in islice(said(), max(options.lengths), max(options.lengths) + _WARM_UP + options.turns):
-                for chat in chats:
-                    chat.turn(text)
-            for call in chats[0].times:
-                short, long = (median(chat.times[call][_WARM_UP:]) for chat in chats)
-                print(
-                    f"| {said.__name__} | {call} | {short:.1f} | {long:.1f} | {long / short:.2f} |",
-                    flush=True,
-                )
+    with ProcessPoolExecutor(2) as pool:
+        print(*pool.map(partial(measure, options.lengths, options.turns), (varied, routine)), sep="\n")
 
 
 if __name__ == "__main__":

@@ -18,14 +18,14 @@ class McpTracing:
     def __init__(self, tools: Collection[str]) -> None:
         self._tools = list(tools)
 
-    async def __call__(self, request: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
-        method = request.method if request.method in _METHODS else "other"
+    async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+        method = ctx.method if ctx.method in _METHODS else "other"
         name, attributes = method, {"mcp.method.name": method}
-        if method == "tools/call" and (tool := (request.params or {}).get("name")) in self._tools:
+        if method == "tools/call" and (tool := (ctx.params or {}).get("name")) in self._tools:
             name = f"{method} {tool}"
             attributes |= {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": str(tool)}
-        with tracing.span(name, attributes, "SERVER", _origins(dict(request.meta or {}))) as span:
-            result = await call_next(request)
+        with tracing.span(name, attributes, "SERVER", _origins(dict(ctx.meta or {}))) as span:
+            result = await call_next(ctx)
             match result:
                 case CallToolResult(is_error=True) | {"isError": True}:
                     span.fail("tool_error")

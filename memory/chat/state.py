@@ -69,13 +69,13 @@ class ChatState:
         """Run `work` on a thread, which the caller is free to stop waiting for."""
         if not self._reads.acquire(blocking=False):
             raise Overloaded(f"{_MAX_READS} earlier calls are still waiting for the memory")
-        work = partial(copy_context().run, work)  # so that its spans join the caller's
+        context = copy_context()  # so that its spans join the caller's
         future: Future[str] = Future()
         future.set_running_or_notify_cancel()
 
         def run() -> None:
             try:
-                future.set_result(work())
+                future.set_result(context.run(work))
             except Exception as error:
                 future.set_exception(error)
             finally:

@@ -12,6 +12,7 @@ import pytest
 from hitherto import Memory
 from hitherto.graph.stores.sqlite.tables import SqliteReader
 from hitherto.recent_values import RecentValues
+from hitherto.retrieval.context import companions
 from support.chat_server import ChatServer
 from support.fakes import TableExtractor, WordEmbedder
 from support.server import client_of
@@ -104,6 +105,15 @@ def test_a_block(threads):
 
 
 @pytest.mark.full
+def test_the_window_after_a_new_message(threads):
+    def look(length, turn):
+        threads[length].add_messages([said(length + 9 + 2 * turn)])
+        assert threads[length].window(max_tokens=200).folded > length - 30
+
+    assert_flat(look)
+
+
+@pytest.mark.full
 def test_a_turn_through_the_proxy(site):
     def chat(length, turn):
         asked = [
@@ -152,3 +162,24 @@ def test_a_window_that_resumes_is_the_one_that_a_replay_gives(tmp_path):
             assert resumed == graph.thread("t").window(max_tokens=100), step
             components.window_starts = starts
         assert resumed.folded > 50
+
+
+def test_looking_a_successor_up_gives_the_block_that_the_timeline_does(tmp_path, monkeypatch):
+    """Some moves share a moment, some have an end of their own, and they arrive in any order."""
+    chance = random.Random(0)
+    with open_memory(tmp_path) as memory:
+        graph, days = memory.graph("g"), [START + timedelta(days=day) for day in range(15)]
+        graph.add_facts(
+            {"subject": "Ana", "relation": "lives in", "object": chance.choice(TOWNS), "valid_from": day}
+            | ({"valid_to": day + timedelta(days=1)} if chance.random() < 0.2 else {})
+            for day in chance.choices(days, k=20)
+        )
+
+        def blocks():
+            return [
+                graph.context(f"Ana in {town}", as_of=day).text for day in days[2::3] for town in TOWNS[:2]
+            ]
+
+        looked_up = blocks()
+        monkeypatch.setattr(companions, "_only_successor", lambda *_: None)
+        assert looked_up == blocks() and all("<ended_facts>" in block for block in looked_up[-2:])
