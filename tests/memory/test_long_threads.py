@@ -105,6 +105,18 @@ def test_a_block(threads):
 
 
 @pytest.mark.full
+def test_a_message_that_comes_with_its_history_and_is_read_and_summed_up(threads):
+    """It states no fact. An entity's summary reads up to a limit that these threads do not both reach."""
+
+    def add(length, turn):
+        history = [said(number) for number in range(length - 20, length)]
+        new = [said(length + 1 + 2 * number) for number in range(turn + 1)]
+        assert threads[length].add_messages([*history, *new]).added == 1
+
+    assert_flat(add)
+
+
+@pytest.mark.full
 def test_the_window_after_a_new_message(threads):
     def look(length, turn):
         threads[length].add_messages([said(length + 9 + 2 * turn)])
