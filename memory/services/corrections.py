@@ -73,7 +73,7 @@ def unmerge(graph: GraphAccess, body: Unmerge) -> responses.Decision:
         merged = merges[0] if merges else implied_merge(writer, entity.id, body.entity)
         if merged is None:
             raise Conflict(f"{entity.name} has not been merged into another entity")
-        return _undo(writer, now, merged.id)
+        return undo_decision(writer, now, merged.id)
 
     return _decide(graph, work)
 
@@ -136,7 +136,7 @@ def list_decisions(graph: GraphAccess) -> list[responses.Decision]:
 
 @operation("POST /decisions/{id}/undo", "writer")
 def undo(graph: GraphAccess, id: str) -> responses.Decision:
-    return _decide(graph, lambda writer, now: _undo(writer, now, id))
+    return _decide(graph, lambda writer, now: undo_decision(writer, now, id))
 
 
 def retract_fact(writer: Writer, now: datetime, fact_id: str) -> Decision:
@@ -188,13 +188,14 @@ def _retract_and_restate(writer: Writer, now: datetime, fact_id: str, given: Cor
     fact = find_fact(writer, fact_id)
     if given.valid_to and fact.cardinality == "event":
         raise InvalidInput("valid_to: an event never ends; retract it if it did not happen")
-    episode, retraction = _restated(fact, given, now), retract_fact(writer, now, fact_id)
+    is_value = writer.get(Entity, fact.object_id) is None
+    episode, retraction = _restated(fact, given, now, is_value), retract_fact(writer, now, fact_id)
     if given.object in (None, fact.object):
         episode = replace(episode, id=restatement_id(retraction.id))
     return accept(writer, [episode])[0]
 
 
-def _undo(writer: Writer, now: datetime, id: str) -> Decision:
+def undo_decision(writer: Writer, now: datetime, id: str) -> Decision:
     decision = writer.get(Decision, clean(id))
     if decision is None:
         raise NotFound(f"there is no decision {id!r}")
@@ -231,7 +232,7 @@ def _set_for_relation(
         relation = _as_stored(writer, name)
         for earlier in writer.find(Decision, kind=kind, subject=relation, recorded_at=now, undone_at=None):
             # Two decisions with the same time have no order, so undo the earlier one.
-            _undo(writer, now, earlier.id)
+            undo_decision(writer, now, earlier.id)
         return _apply(writer, Decision(id=_id(), kind=kind, subject=relation, target=value, recorded_at=now))
 
     return _decide(graph, work)
@@ -256,7 +257,7 @@ def _apply(writer: Writer, decision: Decision) -> Decision:
     return decision
 
 
-def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
+def _restated(fact: Fact, given: Correction, now: datetime, is_value: bool) -> Episode:
     new_object = given.object not in (None, fact.object)
     text = fact.text
     if given.object and new_object:
@@ -273,6 +274,7 @@ def _restated(fact: Fact, given: Correction, now: datetime) -> Episode:
     }
     more: dict[str, Any] = {"subject_id": fact.subject_id}
     more |= {} if new_object else {"object_id": fact.object_id}
+    more |= {"object_is_value": True} if is_value else {}
     more |= {"planned": True} if fact.planned else {}
     more |= {} if given.valid_from else {"precision": fact.precision}
     same_end = fact.end_inclusive and fields["valid_to"] == fact.valid_to
