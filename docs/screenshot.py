@@ -44,7 +44,10 @@ if __name__ == "__main__":
             page.goto(url)
             page.locator(".bar", has_text="Starter").click()
             page.get_by_label("True on, as a date").fill("2025-05-20")
+            page.keyboard.press("Enter")
             page.get_by_label("Selected fact").get_by_role("heading").first.click()
+            page.get_by_text("as of 20 May 2025").wait_for()
+            page.wait_for_function("() => !document.querySelector('[aria-busy=true]')")
             picture = Image.open(BytesIO(page.screenshot(animations="disabled")))
     target = Path(__file__).parent / "guides/explorer.png"
     picture.convert("RGB").quantize(kmeans=1).save(target, optimize=True)

@@ -195,5 +195,6 @@ def _readable(episodes: Sequence[Episode]) -> list[Episode]:
 
 def _finished(job: Job, version: str) -> Job:
     if job.extractor != version:
-        job = replace(job, reading=job.reading + 1, extractor=version, read_at=None)
+        read_at = None if job.reading else job.read_at  # a replay gives the time of the first reading
+        job = replace(job, reading=job.reading + 1, extractor=version, read_at=read_at)
     return replace(job, state="done", tried=False, attempts=0, error="", relink=False)

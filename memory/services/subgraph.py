@@ -1,4 +1,4 @@
-"""What the explorer draws: all of a small graph, or the facts near one entity of a large one."""
+"""A part of a graph to draw: all of a small graph, or the facts near one entity of a large one."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence

@@ -69,3 +69,13 @@ export const clip = (text, most) => (text.length > most ? `${text.slice(0, most 
 export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+
+/** The server's messages begin in lower case, and have no full stop. A file's name keeps its case. */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ :])/, (first) => first.toUpperCase()).replace(/(?<![.?!…])$/, ".");
+
+/** The text, with each of these words marked wherever it occurs. */
+export function marked(text, words) {
+  const escaped = words.split(/\s+/).filter(Boolean).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  if (!escaped.length) return text;
+  return text.split(new RegExp(`(${escaped.join("|")})`, "i")).map((part, index) => (index % 2 ? h("mark", null, part) : part));
+}

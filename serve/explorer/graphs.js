@@ -1,69 +1,80 @@
-// Which graph is open, and noticing when it changes.
+// The list of graphs, and noticing when the open one changes or is gone.
 
+import { followAddress } from "./address.js";
 import { get, inGraph } from "./api.js";
-import { $, count, fill, h, number } from "./dom.js";
-import { latest } from "./notices.js";
-import { set, state, watch } from "./state.js";
+import { $, count, fill, h, number, sentence } from "./dom.js";
+import { trouble } from "./notices.js";
+import { openGraph, set, state, watch } from "./state.js";
+import { toMoment } from "./times.js";
 
 const BUSY_MS = 700;
-const IDLE_MS = 4000;
+const IDLE_MS = 3000;
+const FACTS_A_MS = 10;
 
 let timer;
+let looking = null;
 
-export function openGraph(graph) {
-  const cleared = { status: null, scene: null, centre: null, entity: null, fact: null, asOf: null, knownAt: null };
-  set(graph === state.graph ? { creating: false } : { graph, creating: false, ...cleared });
-  history.replaceState(null, "", graph ? `#${graph}` : location.pathname);
-  return look();
-}
+/** Call this after a write, whether or not its reply came. */
+export const refresh = look;
 
-/** Call this after a write, since not every write changes the counts that are polled. */
-export function refresh() {
-  set({ changes: state.changes + 1 });
-  return look();
-}
-
-export async function listGraphs() {
-  const graphs = await get("v1/graphs");
-  if (String(graphs) !== String(state.graphs)) set({ graphs });
-}
-
-const look = latest(async () => {
+async function look() {
   clearTimeout(timer);
+  looking?.abort();
+  const { signal } = (looking = new AbortController());
   try {
-    await (state.graph ? readStatus(state.graph) : openFirst());
-    $("trouble").hidden = true;
+    if (!state.status) await listGraphs(signal);
+    if (state.graph === null) followAddress();
+    if (state.graph !== null && !signal.aborted) await readStatus(state.graph, signal);
+    if (!signal.aborted) trouble(look, null);
   } catch (error) {
-    $("trouble").textContent = `${error.message} Trying again…`;
-    $("trouble").hidden = false;
+    if (error.status === undefined) throw error;
+    if (!signal.aborted) trouble(look, error);
   }
+  if (signal.aborted) return;
   const busy = state.status?.pending && !state.status.outage;
-  timer = setTimeout(() => document.hidden || look(), busy ? BUSY_MS : IDLE_MS);
-});
-
-async function openFirst() {
-  await listGraphs();
-  const wanted = location.hash.slice(1);
-  if (state.graphs.length) openGraph(state.graphs.includes(wanted) ? wanted : state.graphs[0]);
+  // Every change has the panels read again, which in a large graph would hold up the writes.
+  const pause = Math.max(busy ? BUSY_MS : IDLE_MS, (state.status?.facts ?? 0) / FACTS_A_MS);
+  timer = setTimeout(() => document.hidden || look(), pause);
 }
 
-async function readStatus(graph) {
-  const status = await get(inGraph(graph, "status")).catch((error) => {
-    if (error.status !== 404) throw error;
-  });
-  if (graph !== state.graph) return;
-  if (!status) return void openGraph(null);
-  if (JSON.stringify(status) === JSON.stringify(state.status)) return;
-  const counts = (of) => String([of.episodes, of.pending, of.failed, of.facts, of.ended, of.entities, !of.summarising]);
-  const changed = !state.status || counts(status) !== counts(state.status);
-  set({ status, ...(changed && { changes: state.changes + 1 }) });
+async function listGraphs(signal) {
+  const { graphs, project, may_write } = await get("v1/explorer", {}, signal);
+  $("project").textContent = project === "default" ? "" : `Project ${project}`;
+  set({ mayWrite: may_write, ...(JSON.stringify(graphs) !== JSON.stringify(state.graphs) && { graphs }) });
+}
+
+async function readStatus(graph, signal) {
+  let status;
+  try {
+    status = await get(inGraph(graph, "explorer", "pulse"), {}, signal);
+  } catch (error) {
+    if (error.mayPass) throw error;
+    const missing = error.status === 403 ? sentence(error.message) : `There is no graph called “${graph}”.`;
+    if (graph !== state.graph) return;
+    set({ missing, status: null, hub: null });
+    if (state.graphs.includes(graph)) set({ graphs: state.graphs.filter((name) => name !== graph) });
+    return;
+  }
+  if (graph === state.graph) set({ status, missing: null, changes: state.changes + hasChanged(status) });
+}
+
+/** A fact can also begin or end just because its time has come. */
+function hasChanged({ version, now }) {
+  if (version !== state.status?.version) return true;
+  return state.axis?.changes.some((change) => change > toMoment(state.status.now) && change <= toMoment(now)) ?? false;
 }
 
 watch(["graphs", "graph"], () => {
-  fill($("graph"), state.graphs.map((name) => h("option", null, name)));
-  $("graph").value = state.graph;
-  $("picker").hidden = $("new-graph").hidden = !state.graph;
+  if (!state.graphs) return;
+  const unlisted = !state.graphs.includes(state.graph) && h("option", { value: "", disabled: "" }, "Choose…");
+  fill($("graph"), unlisted, state.graphs.map((name) => h("option", { value: name }, name)));
+  $("graph").value = unlisted ? "" : state.graph;
+  $("picker").hidden = $("new-graph").hidden = !state.graphs.length;
+});
+
+watch(["graph"], () => {
   document.title = state.graph ? `${state.graph} · Hitherto` : "Hitherto";
+  look();
 });
 
 watch(["status"], () => {
@@ -76,8 +87,7 @@ watch(["status"], () => {
 });
 
 $("graph").addEventListener("change", () => openGraph($("graph").value));
-$("graph").addEventListener("focus", latest(listGraphs));
-addEventListener("hashchange", latest(openFirst));
+$("graph").addEventListener("focus", () => listGraphs().catch(() => {})); // the next look reports an outage
 document.addEventListener("visibilitychange", () => document.hidden || look());
 
 export const start = look;

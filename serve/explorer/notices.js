@@ -1,14 +1,20 @@
 // Telling the user what happened, and asking before what cannot be undone.
 
-import { $, fill, h } from "./dom.js";
+import { $, fill, h, sentence } from "./dom.js";
+import { state, watch } from "./state.js";
 
-const SHOWN_MS = 5000;
+const SHOWN_MS = 7000;
 
+const troubles = new Map();
 let timer;
 
-/** A notice with an action, or of an error, stays until it is dismissed or replaced. */
-export function notify(text, { action, run, isError = false } = {}) {
-  const dismiss = () => fill($("notice"));
+export function dismiss() {
+  clearTimeout(timer);
+  fill($("notice"));
+}
+
+/** It goes with the next action or a move to somewhere else, and unless it `stays`, after a while. */
+export function notify(text, { isError = false, stays = false } = {}) {
   clearTimeout(timer);
   fill(
     $("notice"),
@@ -16,16 +22,20 @@ export function notify(text, { action, run, isError = false } = {}) {
       isError ? "p.error" : "p",
       null,
       h("span", null, text),
-      action && h("button.link", { onclick: guarded(() => (dismiss(), run())) }, action),
-      h("button.quiet", { onclick: dismiss, "aria-label": "Dismiss" }, "×"),
+      h("button.quiet", { onclick: dismiss, "aria-label": "Dismiss this notice" }, "×"),
     ),
   );
-  if (!action && !isError) timer = setTimeout(dismiss, SHOWN_MS);
+  if (!stays) timer = setTimeout(dismiss, SHOWN_MS);
 }
 
-export function report(error) {
-  if (error.status === undefined) console.error(error);
-  notify(error.message, { isError: true });
+/** The banner stays for as long as any reader is failing. Each clears its own error with null. */
+export function trouble(reader, error) {
+  if (error) troubles.set(reader, error);
+  else troubles.delete(reader);
+  const [first] = troubles.values();
+  $("trouble").hidden = !first;
+  const text = first ? `${sentence(first.message)} Trying again…` : "";
+  if ($("trouble").textContent !== text) $("trouble").textContent = text;
 }
 
 /** For a handler: shows its failure, and ignores a second press while the first is under way. */
@@ -35,42 +45,34 @@ export function guarded(work) {
     event?.preventDefault();
     if (busy) return;
     busy = true;
-    await Promise.resolve().then(() => work(event)).catch(report);
-    busy = false;
+    dismiss();
+    const { graph } = state;
+    try {
+      await work(event);
+    } catch (error) {
+      if (error.status === undefined) throw error;
+      notify(`${graph === state.graph ? "" : `In “${graph}”: `}${sentence(error.message)}`, { isError: true, stays: !error.mayPass });
+    } finally {
+      busy = false;
+    }
   };
 }
 
-/**
- * For a read that follows a control: one runs at a time, and then once more if it was asked for meanwhile.
- * So a dragged slider never has two answers racing, and the last answer is for where it stopped.
- */
-export function latest(work) {
-  let running = null;
-  let again = false;
-  async function run() {
-    do {
-      again = false;
-      await Promise.resolve().then(work).catch(report);
-    } while (again);
-    running = null;
-  }
-  return () => {
-    again = true;
-    return (running ??= run());
-  };
+/** Puts a form in the dialog, and resolves to the value of the button that closed it. */
+export function openDialog(form) {
+  const dialog = $("dialog");
+  fill(dialog, form);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
 }
 
 /** Resolves to whether the `danger` button was pressed. */
-export function showDialog(title, body, { dismiss = "Close", danger } = {}) {
-  const dialog = $("dialog");
-  const buttons = [
-    h("button", { value: "", autofocus: "" }, dismiss),
-    danger && h("button.danger", { value: "yes" }, danger),
-  ];
-  fill(dialog, h("form", { method: "dialog" }, h("h2", { id: "dialog-title" }, title), body, h("div.actions", null, buttons)));
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
-  });
+export async function showDialog(title, body, { dismiss: leave = "Close", danger } = {}) {
+  const buttons = [h("button", { value: "", autofocus: "" }, leave), danger && h("button.danger", { value: "yes" }, danger)];
+  const heading = h("h2", { id: "dialog-title" }, title);
+  return (await openDialog(h("form", { method: "dialog" }, heading, body, h("div.actions", null, buttons)))) === "yes";
 }
+
+watch(["graph", "entity", "fact", "view", "creating", "missing"], dismiss);
+watch(["graph", "entity", "fact", "missing"], () => $("dialog").close(""));

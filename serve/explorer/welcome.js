@@ -1,52 +1,83 @@
-// What is shown when there is no graph, or a new one is wanted.
+// What is shown when there is no graph, when the address names one that is not there, or a new one is wanted.
 
-import { inGraph, send } from "./api.js";
+import { Refusal, get, inGraph, send } from "./api.js";
 import { $ } from "./dom.js";
-import { listGraphs, openGraph, refresh } from "./graphs.js";
+import { messageIds, onSubmit, typedTime } from "./forms.js";
+import { refresh } from "./graphs.js";
 import { guarded } from "./notices.js";
-import { set, state, watch } from "./state.js";
+import { openGraph, set, state, watch } from "./state.js";
 
-const EXAMPLE = [
-  ["2024-02-12", "I live in Leeds and I work at Hallow Books. I'm on the Starter plan."],
-  ["2024-03-20", "My manager is Tobias Renn. Tobias Renn works at Hallow Books."],
-  ["2024-06-03", "I speak Portuguese, and I play the cello."],
-  ["2024-09-16", "I moved to York last week."],
-  ["2025-01-20", "I work at Coldline Freight now."],
-  ["2025-05-08", "I switched to the Pro plan on 28 April."],
-].map(([at, content], index) => ({ id: `example-${index + 1}`, speaker: "Mia", at: `${at}T10:00:00Z`, content }));
+const form = $("first-message");
+const ids = messageIds();
 
-async function create(graph, episodes) {
-  await send("POST", inGraph(graph, "episodes"), { episodes });
-  await listGraphs();
-  await openGraph(graph);
-  await refresh();
+async function exists(path) {
+  try {
+    return Boolean(await get(path));
+  } catch (error) {
+    if (error.status === 404) return false;
+    throw error;
+  }
 }
 
-$("first-message").addEventListener("submit", guarded(async () => {
-  const { graph, speaker, content } = Object.fromEntries(new FormData($("first-message")));
-  await create(graph.trim(), [{ content, speaker: speaker || null }]);
-  $("first-message").reset();
+function open(graph) {
+  openGraph(graph);
+  form.reset();
+  refresh();
+}
+
+onSubmit(form, async (fields) => {
+  const graph = fields.graph.trim();
+  if (!graph || graph.includes("/")) throw new Refusal(422, "graph: cannot be blank, or hold a slash");
+  const id = ids.of(graph, fields.content);
+  const episode = { id, content: fields.content, speaker: fields.speaker || null, at: typedTime(fields, "at") };
+  // If it has this message, then this form made it, and only the reply was lost.
+  if ((await exists(inGraph(graph, "status"))) && !(await exists(inGraph(graph, "episodes", id)))) {
+    throw new Refusal(409, `The name “${graph}” is taken. Choose another, or open that graph from the list above.`);
+  }
+  await send("POST", inGraph(graph, "episodes"), { episodes: [episode] });
+  ids.stored(graph, fields.content);
+  open(graph);
+});
+
+$("example").addEventListener("click", guarded(async () => {
+  for (let number = 1; ; number += 1) {
+    const graph = number === 1 ? "example" : `example-${number}`;
+    try {
+      await send("POST", inGraph(graph, "explorer", "example"));
+      return open(graph);
+    } catch (error) {
+      if (error.status !== 409 || number > 20) throw error;
+    }
+  }
 }));
-$("example").addEventListener("click", guarded(() => create("example", EXAMPLE)));
 $("welcome-back").addEventListener("click", () => {
   set({ creating: false });
   $("new-graph").focus();
 });
 $("new-graph").addEventListener("click", () => {
   set({ creating: true });
-  $("first-message").elements.graph.focus();
+  form.elements.graph.focus();
 });
 
-watch(["graphs", "graph", "creating"], () => {
-  $("welcome").hidden = state.graphs.length > 0 && !state.creating;
-  $("explorer").hidden = !$("welcome").hidden || !state.graph;
-  $("welcome-title").textContent = state.graph ? "A new graph" : "Nothing is remembered yet";
-  $("welcome-back").hidden = !state.graph;
-  const url = new URL(inGraph("mia", "episodes"), location.href);
-  $("snippet").textContent = [
-    `curl ${url}`,
+function snippet() {
+  return [
+    `curl ${new URL(inGraph("mia", "episodes"), location.href)}`,
     !$("forget-key").hidden && '-H "Authorization: Bearer $HITHERTO_KEY"',
     "-H 'Content-Type: application/json'",
     `-d '{"episodes": [{"speaker": "Mia", "content": "I live in Leeds."}]}'`,
   ].filter(Boolean).join(" \\\n  ");
+}
+
+watch(["graphs", "graph", "creating", "missing"], () => {
+  const { graphs, graph, creating, missing } = state;
+  if (!graphs) return;
+  const isEmpty = !graphs.length && (graph === null || Boolean(missing));
+  $("missing").hidden = !missing || creating;
+  $("missing-title").textContent = missing ?? "";
+  $("missing-choose").hidden = isEmpty;
+  $("welcome").hidden = !isEmpty && !creating;
+  $("explorer").hidden = graph === null || Boolean(missing) || creating;
+  $("welcome-title").textContent = isEmpty ? "Nothing is remembered yet" : "A new graph";
+  $("welcome-back").hidden = isEmpty;
+  $("snippet").textContent = snippet();
 });

@@ -1,4 +1,4 @@
-"""The explorer: its page and files, and the route that it draws from."""
+"""The explorer: its page and files, and the routes that it reads and writes through."""
 
 from functools import cache
 from pathlib import PurePosixPath
@@ -7,9 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.staticfiles import StaticFiles
 
-from hitherto.serve.http.dependencies import ReadGraph
+from hitherto.serve.http.dependencies import ReadGraph, ReadMemory, WriteGraph
 from hitherto.serve.http.middleware.auth import MEMORY
 from hitherto.services import hosting
+from hitherto.services.explorer import corrections, details, graphs, lists, scene, timeline
 from hitherto.services.operations import GRAPH
 from hitherto.services.subgraph import (
     ExplorerView,
@@ -18,6 +19,9 @@ from hitherto.services.subgraph import (
 )
 
 router = APIRouter(tags=["Reading"])
+# These follow the page from release to release, so they are not part of the published API.
+own_routes = APIRouter(include_in_schema=False)
+_IN_GRAPH = f"{GRAPH}/explorer"
 
 # The system's table of media types is not used, since on Windows it may call a script plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml"}
@@ -40,7 +44,70 @@ def neighbourhood(
     graph: ReadGraph, request: Request, query: Annotated[NeighbourhoodQuery, Query()]
 ) -> ExplorerView:
     """The facts within two steps of an entity. With none, a small graph whole or a large one's hub."""
-    return explorer_view(graph, query, may_write=hosting.caller_of(request.scope[MEMORY]).role != "reader")
+    return explorer_view(graph, query, may_write=_may_write(request))
+
+
+@own_routes.get("/v1/explorer")
+def session(memory: ReadMemory, request: Request) -> graphs.Session:
+    return graphs.read_session(memory, _may_write(request))
+
+
+@own_routes.get(f"{_IN_GRAPH}/pulse")
+def pulse(graph: ReadGraph) -> graphs.Pulse:
+    return graphs.read_pulse(graph)
+
+
+@own_routes.get(f"{_IN_GRAPH}/scene")
+def drawing(graph: ReadGraph, query: Annotated[scene.SceneQuery, Query()]) -> scene.Scene:
+    return scene.read_scene(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/axis")
+def axis(graph: ReadGraph) -> timeline.Axis:
+    return timeline.read_axis(graph)
+
+
+@own_routes.get(f"{_IN_GRAPH}/timeline")
+def rows(graph: ReadGraph, query: Annotated[timeline.TimelineQuery, Query()]) -> timeline.Timeline:
+    return timeline.read_timeline(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/entity")
+def entity(graph: ReadGraph, query: Annotated[details.EntityQuery, Query()]) -> details.EntityDetails:
+    return details.read_entity(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/fact")
+def fact(graph: ReadGraph, query: Annotated[details.FactQuery, Query()]) -> details.FactDetails:
+    return details.read_fact(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/facts")
+def facts(graph: ReadGraph, query: Annotated[lists.TableQuery, Query()]) -> lists.Table:
+    return lists.list_facts(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/entities")
+def entities(graph: ReadGraph, query: Annotated[lists.NameQuery, Query()]) -> lists.Names:
+    return lists.list_entities(graph, query)
+
+
+@own_routes.get(f"{_IN_GRAPH}/episodes")
+def episodes(graph: ReadGraph, query: Annotated[lists.EpisodeQuery, Query()]) -> lists.EpisodeExcerpts:
+    return lists.list_episodes(graph, query)
+
+
+@own_routes.post(f"{_IN_GRAPH}/undo/{{decision}}")
+def undo(graph: WriteGraph, decision: str) -> None:
+    corrections.undo(graph, decision)
+
+
+@own_routes.post(f"{_IN_GRAPH}/example")
+def example(graph: WriteGraph) -> None:
+    graphs.add_example(graph)
+
+
+router.include_router(own_routes)
 
 
 @router.get("/", include_in_schema=False)
@@ -53,6 +120,10 @@ async def file(request: Request, name: str) -> Response:
     if media_type := _TYPES.get(PurePosixPath(name).suffix):
         return await _send(request, name, media_type)
     raise HTTPException(404)
+
+
+def _may_write(request: Request) -> bool:
+    return hosting.caller_of(request.scope[MEMORY]).role != "reader"
 
 
 async def _send(request: Request, name: str, media_type: str) -> Response:

@@ -33,8 +33,10 @@ def visit(browser):
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             faults.append(message.text)
 
-    def visit(url, graph=""):
+    def visit(url, graph="", size=None):
         page = context.new_page()
+        if size:
+            page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: requests.append((request.url, f"{url}/")))

@@ -1,4 +1,4 @@
-"""The route that the explorer draws from, and the files of the page."""
+"""The facts near an entity, and the files of the page."""
 
 import re
 from pathlib import Path
@@ -109,7 +109,9 @@ def test_the_page_allows_nothing_but_its_own_files(api):
 
 def test_every_module_is_served_as_a_script_and_nothing_outside_its_folder(api):
     imported = {
-        name for file in FILES.glob("*.js") for name in re.findall(r'"\./(\S+js)"', file.read_text("utf-8"))
+        (file.parent / name).resolve().relative_to(FILES.resolve()).as_posix()
+        for file in FILES.rglob("*.js")
+        for name in re.findall(r'"(\.\.?/\S+js)"', file.read_text("utf-8"))
     }
     assert len(imported) > 10
     for name in imported:

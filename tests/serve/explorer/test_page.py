@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from hitherto import Memory, Unavailable
-from support.fakes import TableExtractor, WordEmbedder
+from support.explorer import MARKUP, bar, bars, button, click_node, drawn, plain_memory, tab, type_date
+from support.fakes import TableExtractor
 from support.replay import Clock
 from support.server import serving
 
@@ -19,7 +20,6 @@ STORY = {
     "2025-03-20": "I moved to York.",
     "2025-05-08": "Good news. I switched to the Pro plan on 28 April.",
 }
-MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 
 
 @pytest.fixture(scope="module")
@@ -44,44 +44,8 @@ def site(browser, tmp_path_factory, embedder):
 def page(site, visit, expect):
     page = visit(site.url, "mia")
     expect(bars(page, "true")).to_have_text(["York", "Pro"])
+    expect(page.locator("#legend")).to_have_text("Now: 3 true 2 ended")
     return page
-
-
-def plain_memory(folder, extractor=None):
-    return Memory(folder, embedder=WordEmbedder(), extractor=extractor or TableExtractor())
-
-
-def bars(page, stands):
-    return page.locator(f".bar[data-stands={stands}]")
-
-
-def bar(page, text):
-    return page.locator(".bar", has_text=text)
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel", name=name)
-
-
-def type_date(page, slider, date):
-    page.get_by_label(f"{slider}, as a date").fill(date)
-    page.keyboard.press("Enter")
-
-
-def drawn(page, selector):
-    """The labels on the canvas. Cytoscape keeps its instance on its container."""
-    labels = "(box, selector) => box._cyreg.cy.$(selector).map((each) => each.data('label'))"
-    return sorted(page.locator("#drawing").evaluate(labels, selector))
-
-
-def click_node(page, label):
-    find = "(box, label) => box._cyreg.cy.nodes().filter((n) => n.data('label') === label).renderedPosition()"
-    page.locator("#drawing").click(position=page.locator("#drawing").evaluate(find, label))
 
 
 def test_dragging_the_slider_shows_facts_begin_and_end(page, expect):
@@ -95,10 +59,11 @@ def test_dragging_the_slider_shows_facts_begin_and_end(page, expect):
     expect(bars(page, "true")).to_have_text(["York", "Starter"])
     page.mouse.move(york - 20, height)
     expect(bars(page, "true")).to_have_text(["Leeds", "Starter"])
+    expect(page.locator("#picture")).to_have_attribute("aria-busy", "false")
     assert drawn(page, "node[stands='later']") == ["Pro", "York"]
     page.mouse.move(slider["x"], height)
     page.mouse.up()
-    expect(page.locator("#legend")).to_have_text("0 true 5 yet to begin")
+    expect(page.locator("#legend")).to_contain_text("0 true 5 yet to begin")
 
     button(page, "Play").click()
     expect(bar(page, "Leeds")).not_to_have_attribute("data-stands", "later")
@@ -111,15 +76,13 @@ def test_known_on_differs_from_true_on(page, expect):
     expect(bars(page, "true")).to_have_text(["York", "Pro"])
     type_date(page, "As known on", "2025-05-01")
     expect(bars(page, "true")).to_have_text(["York", "Starter"])
+    expect(page.locator("#picture")).to_have_attribute("aria-busy", "false")
     assert "Pro" not in drawn(page, "node")
 
     page.get_by_role("slider", name="As known on").press("Home")
-    expect(page.get_by_text("Nothing here was known yet")).to_be_visible()
+    expect(page.get_by_text("Nothing was known yet")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(page.locator(".bar")).to_have_text(["Leeds", "Starter"])
-
-    type_date(page, "True on", "2025-04-31")
-    expect(page.locator("#notice")).to_contain_text("Write a date as")
 
 
 def test_an_entity_has_a_timeline_and_a_fact_its_quotations(page, expect):
@@ -145,9 +108,9 @@ def test_a_query_shows_the_hits_signals_and_block_that_the_api_gives(site, page,
     graph, query = site.memory.graph("mia"), "Which plan is Mia on?"
     tab(page, "Query").get_by_role("searchbox").fill(query)
     page.keyboard.press("Enter")
-    for times in ({}, {"as_of": "2025-02-01"}):
+    for times in ({}, {"as_of": "2025-02-01T23:59:59.999Z"}):
         if times:
-            type_date(page, "True on", times["as_of"])
+            type_date(page, "True on", "2025-02-01")
         hits = graph.search(query, explain=True, **times).hits
         assert ("Starter" if times else "Pro") in hits[0].text
         expect(page.locator(".hit button")).to_have_text([hit.text for hit in hits])
@@ -159,7 +122,7 @@ def test_a_query_shows_the_hits_signals_and_block_that_the_api_gives(site, page,
     expect(page.get_by_label("Selected fact")).to_contain_text("I'm on the Starter plan.")
 
 
-def test_adding_retracting_and_deleting(site, visit, expect):
+def test_adding_and_deleting(site, visit, expect):
     graph = site.tell("changed")
     page = visit(site.url, "changed")
     episodes = tab(page, "Episodes")
@@ -167,17 +130,9 @@ def test_adding_retracting_and_deleting(site, visit, expect):
     episodes.get_by_label("Message").fill("I moved to Porto.")
     episodes.get_by_label("Thread").fill("not/an/id")
     button(page, "Add message").click()
-    expect(page.locator("#notice")).to_contain_text("thread")
+    expect(episodes.get_by_role("alert")).to_contain_text("“Thread” must be 1 to 128")
     episodes.get_by_label("Thread").fill("")
     button(page, "Add message").click()
-    expect(bars(page, "true")).to_have_text(["Porto", "Pro"])
-
-    bar(page, "Pro").click()
-    button(page, "Retract").click()
-    expect(bars(page, "retracted")).to_have_text(["Pro"])
-    expect(bars(page, "true")).to_have_text(["Porto", "Starter"])
-    assert [fact.object for fact in graph.facts() if fact.retracted] == ["Pro"]
-    button(page, "Undo").click()
     expect(bars(page, "true")).to_have_text(["Porto", "Pro"])
 
     porto = tab(page, "Episodes").get_by_role("listitem").filter(has_text="Porto")
@@ -208,7 +163,9 @@ def test_the_keyboard_reaches_the_sliders_the_timeline_and_the_panels(page, expe
     page.keyboard.press("End")
     expect(slider).to_have_attribute("aria-valuetext", "now")
 
-    tab_to(page.locator(".bar").first)
+    expect(bars(page, "true")).to_have_text(["York", "Pro"])
+    tab_to(page.locator("#lanes button").first)
+    page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")
     expect(page.locator("blockquote")).to_have_text(["I moved to York."])
@@ -233,8 +190,15 @@ def test_markup_in_stored_text_stays_text(site, visit, expect):
 
     shows_it(page.get_by_label("Selected entity"))
     shows_it(page.locator("#lanes"))
+    shows_it(tab(page, "Table"))
+    page.get_by_label("Search the facts").fill("<b>")
+    expect(page.locator("#rows mark")).to_have_text(["<b>"])
+    tab(page, "Drawing")
     page.locator(".bar").first.click()
     shows_it(page.locator("blockquote"))
+    button(page, "Correct…").click()
+    shows_it(page.get_by_role("dialog"))
+    page.keyboard.press("Escape")
     tab(page, "Query").get_by_role("searchbox").fill(MARKUP)
     page.keyboard.press("Enter")
     shows_it(page.locator("#hits"))
@@ -243,28 +207,6 @@ def test_markup_in_stored_text_stays_text(site, visit, expect):
     page.locator("#episode-list .text").first.click()
     shows_it(page.get_by_role("dialog"))
     assert page.title() == "markup · Hitherto"
-
-
-def test_a_large_graph_is_walked_by_neighbourhood(tmp_path, visit, expect):
-    memory = plain_memory(tmp_path)
-    staff = [f"Clerk {number} | works at | Acme" for number in range(130)]
-    memory.graph("firm").add("\n".join([*staff, "Zelda | keeps | Bees", "Bees | make | Honey"]))
-    with serving(memory) as url:
-        page = visit(url)
-        expect(page.locator("#scope")).to_contain_text("Around Acme: 120 of 132 facts.")
-        assert len(drawn(page, "edge")) == 120
-        page.get_by_label("Find an entity").fill("zelda")
-        page.keyboard.press("Enter")
-        expect(page.locator("#scope")).to_contain_text("Around Zelda: 2 of 132 facts.")
-        click_node(page, "Bees")
-        expect(page.locator(".bar")).to_have_text(["Honey", "Zelda"])
-
-        tab(page, "Query").get_by_role("searchbox").fill("Clerk 77")
-        page.keyboard.press("Enter")
-        button(page, "Clerk 77 works at Acme.").click()
-        expect(page.locator("blockquote")).to_have_text("Clerk 77 | works at | Acme")
-        button(page.get_by_label("Selected fact"), "Clerk 77").click()
-        expect(page.locator("#scope")).to_contain_text("Around Clerk 77")
 
 
 def test_the_backlog_and_failures_show_and_can_be_retried(tmp_path, visit, expect):
@@ -283,44 +225,16 @@ def test_the_backlog_and_failures_show_and_can_be_retried(tmp_path, visit, expec
         page = visit(url)
         button(page, "1 failed").click()
         queue = page.get_by_role("tabpanel", name="Queue")
-        expect(queue.get_by_role("listitem")).to_have_text(re.compile("figs.*ValueError"))
+        expect(queue.get_by_role("listitem")).to_have_text(re.compile(r"Mia \| grows \| Figs.*ValueError"))
         away.set()
         mended.set()
         button(queue, "Retry all").click()
         expect(button(page, "1 waiting")).to_be_visible()
-        expect(queue).to_contain_text("the model is away")
+        expect(queue).to_contain_text("The model is away.")
         away.clear()
         expect(page.locator(".bar")).to_have_text(["Figs"])
         expect(queue).to_contain_text("Every episode has been read.")
-    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
-
-
-def test_a_key_is_asked_for_and_a_readers_offers_no_changes(tmp_path, visit, expect):
-    memory = plain_memory(tmp_path)
-    memory.graph("mia").add("Mia | grows | Figs")
-    reader, writer = (memory.create_key(role).secret for role in ("reader", "writer"))
-
-    def give(key):
-        page.get_by_label("Key", exact=True).fill(key)
-        page.keyboard.press("Enter")
-
-    with serving(memory) as url:
-        page = visit(url)
-        give("wrong")
-        expect(page.get_by_text("The server does not know that key.")).to_be_visible()
-        give(reader)
-        expect(page.locator(".bar")).to_have_text(["Figs"])
-        page.reload()
-        bar(page, "Figs").click()
-        expect(page.get_by_text("Read only")).to_be_visible()
-        expect(button(page, "Retract")).to_be_hidden()
-        expect(tab(page, "Episodes").get_by_role("button")).to_have_text(["Mia | grows | Figs"])
-        assert page.context.storage_state() == {"cookies": [], "origins": []}
-
-        button(page, "Forget key").click()
-        give(writer)
-        bar(page, "Figs").click()
-        expect(button(page, "Retract")).to_be_visible()
+    expect(page.locator("#trouble")).to_contain_text("The server cannot be reached.")
 
 
 def test_an_empty_server_helps_to_make_a_first_graph(tmp_path, embedder, visit, expect):
@@ -331,20 +245,45 @@ def test_an_empty_server_helps_to_make_a_first_graph(tmp_path, embedder, visit, 
         expect(bars(page, "ended")).to_contain_text(["Leeds"])
         expect(bars(page, "ended")).to_have_count(3)
 
+        type_date(page, "As known on", "1 May 2025")
+        expect(bar(page, "Starter")).to_have_attribute("data-stands", "true")
+        expect(bar(page, "Pro")).to_have_count(0)
+
         button(page, "New graph").click()
         page.get_by_label("Name of the graph").fill("noor")
         page.get_by_label("First message").fill("I live in Ghent.")
+        page.locator("#welcome").get_by_label("Said on").fill("2024-01-05")
         button(page, "Create graph").click()
         expect(page.locator(".bar")).to_have_text(["Ghent"])
+
+        episodes = tab(page, "Episodes")
+        episodes.get_by_label("Message").fill("I moved to Lille. I work at Boeing.")
+        episodes.get_by_label("Said on").fill("2024-06-01")
+        button(page, "Add message").click()
+        expect(bars(page, "true")).to_have_text(["Lille", "Boeing"])
+        expect(episodes.get_by_label("Said on")).to_have_value("")
+
         page.get_by_role("combobox", name="Graph").select_option("example")
         expect(bars(page, "ended")).to_have_count(3)
 
 
+def test_an_end_is_shown_no_more_exactly_than_it_was_given(site, visit, expect):
+    graph = site.memory.graph("boeing")
+    graph.add("I work at Boeing.", speaker="Mia", at="2023-03-01")
+    graph.add("I left Boeing last year.", speaker="Mia", at="2025-06-01")
+    page = visit(site.url, "boeing/?view=table&relation=works at")
+    expect(page.locator("#rows .until")).to_have_text(["2024"])
+    page.locator("#rows button").click()
+    expect(page.locator("#fact dd").nth(1)).to_have_text("2024")
+    graph.add("I worked at Airbus from 2018 to 2020.", speaker="Mia", at="2025-06-02T23:00+02:00")
+    expect(page.locator("#rows .until")).to_have_text(["2024", "end of 2020"])
+
+
 def test_the_drawing_follows_the_colour_scheme_and_a_phone_needs_no_sideways_scroll(page):
     colour = "(box) => box._cyreg.cy.nodes('[stands=\"ended\"]').style('color')"
-    light = page.locator("#drawing").evaluate(colour)
+    light = page.locator("#canvas").evaluate(colour)
     page.emulate_media(color_scheme="dark")
-    page.wait_for_function(f"(light) => ({colour})(document.getElementById('drawing')) !== light", arg=light)
+    page.wait_for_function(f"(light) => ({colour})(document.getElementById('canvas')) !== light", arg=light)
     page.set_viewport_size({"width": 360, "height": 700})
     for name in ("Details", "Query", "Episodes", "Queue"):
         tab(page, name)

@@ -6,14 +6,15 @@ const GAP = { x: 14, y: 12 }; // the least room between nodes
 const LABEL_GAP = { x: 74, y: 68 }; // and between joined ones, in a small part
 const PART_GAP = 36;
 
-export function arrange(cy) {
+/** `slant` turns each part by so many radians, since another angle may pack more tightly. */
+export function arrange(cy, slant) {
   const parts = cy.elements().components().sort((a, b) => b.length - a.length);
   const shape = cy.width() / cy.height() || 1;
   for (const part of parts) {
     const nodes = part.nodes();
     placeInRings(part);
     if (nodes.length > MAX_IN_RINGS) relax(part);
-    turn(nodes, parts.length > 1 ? Math.min(shape, 1.3) : shape);
+    turn(nodes, parts.length > 1 ? Math.min(shape, 1.3) : shape, slant);
     separate(nodes);
   }
   if (parts.length > 1) pack(parts.map((part) => part.nodes()), shape);
@@ -64,18 +65,18 @@ function relax(part) {
 }
 
 /** Lays the longest direction along the stage's longer side, and stretches towards the stage's shape. */
-function turn(nodes, shape) {
+function turn(nodes, shape, slant) {
   const mean = (of) => nodes.reduce((sum, node) => sum + of(node.position()), 0) / nodes.length;
   const [midX, midY] = [mean(({ x }) => x), mean(({ y }) => y)];
   const skew = mean(({ x, y }) => 2 * (x - midX) * (y - midY));
-  const angle = Math.atan2(skew, mean(({ x, y }) => (x - midX) ** 2 - (y - midY) ** 2)) / 2 + (shape < 1 ? Math.PI / 2 : 0);
+  const angle = Math.atan2(skew, mean(({ x, y }) => (x - midX) ** 2 - (y - midY) ** 2)) / 2 + (shape < 1 ? Math.PI / 2 : 0) + slant;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   nodes.positions((node) => {
     const { x, y } = node.position();
     return { x: x * cos + y * sin, y: y * cos - x * sin };
   });
   const { w, h } = box(nodes);
-  const wider = Math.min(Math.max(shape / (w / h), 1), 2);
+  const wider = Math.min(Math.max(shape / (w / h), 0.6), 2);
   nodes.positions((node) => ({ x: node.position("x") * wider ** 0.7, y: node.position("y") / wider ** 0.3 }));
 }
 

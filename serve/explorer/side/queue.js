@@ -1,25 +1,23 @@
 // The backlog, and the episodes that could not be read.
 
-import { inGraph, send } from "./api.js";
-import { $, count, fill, h, number } from "./dom.js";
-import { openEpisode } from "./episodes.js";
-import { refresh } from "./graphs.js";
-import { guarded, notify } from "./notices.js";
-import { set, state, watch } from "./state.js";
+import { inGraph, send } from "../api.js";
+import { $, count, fill, h, number, sentence } from "../dom.js";
+import { refresh } from "../graphs.js";
+import { guarded, notify } from "../notices.js";
+import { set, state, watch } from "../state.js";
+import { episodeItem } from "./episodes.js";
 
 const retry = guarded(async () => {
-  const { queued } = await send("POST", inGraph(state.graph, "retry"));
+  const { graph } = state;
+  const { queued } = await send("POST", inGraph(graph, "retry")).finally(refresh);
+  if (graph !== state.graph) return;
   notify(`Queued ${count(queued, "episode")} again.`);
   $("tab-queue").focus();
-  await refresh();
 });
 
-function failure({ episode, error }) {
-  const open = h("button.link", { "data-key": episode, onclick: guarded(() => openEpisode(episode)) }, episode);
-  return h("li", null, open, h("p.error", null, error));
-}
+const failure = (episode) => episodeItem(episode, "", h("p.error", null, episode.error));
 
-function panel({ pending, failed, summarising, outage, failures, embedder, usage }) {
+function panel({ pending, failed, summarising, outage, failed_episodes: failures, embedder, usage }) {
   const figure = (value, name) => h("p", null, h("b", null, number(value)), ` ${name}`);
   const used = Object.entries(usage).map(([name, value]) => [name.replaceAll("_", " "), number(value)]);
   return [
@@ -27,7 +25,7 @@ function panel({ pending, failed, summarising, outage, failures, embedder, usage
       "section",
       null,
       h("div.figures", null, figure(pending, "waiting"), figure(failed, "failed"), figure(summarising, "summaries due")),
-      outage && h("p.error", null, `Reading is held up: ${outage}`),
+      outage && h("p.error", null, `Reading was held up, and is being tried again. ${sentence(outage)}`),
       !pending && !failed && h("p.muted", null, "Every episode has been read."),
     ),
     failed > 0 && h(
@@ -42,7 +40,7 @@ function panel({ pending, failed, summarising, outage, failures, embedder, usage
   ];
 }
 
-watch(["status"], () => {
+watch(["graph", "changes", "missing"], () => {
   const { status } = state;
   fill($("queue"), status && panel(status));
   const words = [status?.pending && `${number(status.pending)} waiting`, status?.failed && `${number(status.failed)} failed`];

@@ -1,0 +1,1 @@
+"""What the explorer page reads and does. Its routes are for that page alone, and may change."""
