@@ -31,7 +31,7 @@ _FACT_TIMES = {
     "superseded_at": "superseded_at",
     "doubted_from": "doubted_from",
 }
-_MASKS = 3  # that are kept between queries
+_KEPT_BYTES = 4  # for each row, in the masks and tags that are kept between queries
 _DRIFT = 0.05  # the share of rows that may come or go before the moments are measured again
 
 
@@ -64,12 +64,13 @@ class ClaimIndex(CentredIndex):
         self._embedded: list[Array] = []  # the rows whose vectors `signs` has not seen
         self._moments: dict[SourceKind | None, tuple[int, int, Moments]] = {}
         self._settled: Mask | None = None
+        self._subject_tags: Array | None = None
         self._reached: dict[str, tuple[int, int, Mask]] = {}
 
     @property
     def nbytes(self) -> int:
         moments = 4 * self._width**2 * max(len(self._moments), 1)
-        return super().nbytes + _MASKS * len(self) + (self.signs.nbytes + moments if self.signs else 0)
+        return super().nbytes + _KEPT_BYTES * len(self) + (self.signs.nbytes + moments if self.signs else 0)
 
     @property
     def settled(self) -> Mask:
@@ -77,6 +78,13 @@ class ClaimIndex(CentredIndex):
         if self._settled is None:
             self._settled = self["fact"] != 0
         return self._settled
+
+    def about(self, subject: int) -> Array:
+        """The rows with this subject. One byte of each key is enough to rule out nearly all others."""
+        if self._subject_tags is None:
+            self._subject_tags = self["subject"].astype(np.uint8)
+        (rows,) = (self._subject_tags == subject & 0xFF).nonzero()
+        return rows[self["subject"][rows] == subject]
 
     def reached(self, column: str, time: int) -> Mask:
         """The rows whose time in this column has come. The mask is kept until the next such time."""
@@ -112,7 +120,7 @@ class ClaimIndex(CentredIndex):
         return super().known(known_at) & standing
 
     def _apply(self, reader: Reader, touched: Touched | None) -> None:
-        self._settled, self._reached = None, {}
+        self._settled, self._subject_tags, self._reached = None, None, {}
         if touched is None:
             super()._apply(reader, None)
             self._read_supports(reader, None)

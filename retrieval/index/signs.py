@@ -78,8 +78,12 @@ class Signs:
         """For each row, in how many of these dimensions its sign is the one given, rounded down to even."""
         planes = self._planes.view(np.uint64)
         levels: list[list[Array]] = [[] for _ in range(len(dimensions).bit_length() + 1)]
-        for dimension, above in zip(dimensions.tolist(), positive.tolist(), strict=True):
-            _add(levels, planes[dimension] if above else ~planes[dimension])
+        for dimension in dimensions[~positive].tolist():
+            _add(levels, planes[dimension])
+        # To invert an adder's outputs is to invert its inputs, and there are fewer of them.
+        levels = [[~bits for bits in waiting] for waiting in levels]
+        for dimension in dimensions[positive].tolist():
+            _add(levels, planes[dimension])
         for level, waiting in enumerate(levels):
             if len(waiting) == 2:
                 _add(levels[level:], np.zeros_like(waiting[0]))

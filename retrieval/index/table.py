@@ -20,6 +20,7 @@ Mask = NDArray[np.bool_]
 NEVER = np.iinfo(np.int64).max  # a time that is not set
 DAY = 86_400_000_000  # in microseconds, as times are
 _SIEVE = 1 << 16
+_FEW = 4  # keys, for each of which a pass of its own is quicker than the sieve
 _MANY = 8  # texts, from which it pays to work on them together
 _ID_BYTES, _COLUMN_BYTES = 170, 350  # for an id that is no UUID; and for a column's own objects
 _NO_ROWS = np.zeros(0, np.uint32)
@@ -251,9 +252,12 @@ def among(column: Array, wanted: Array | Collection[int]) -> Mask:
 
 def join(column: Array, wanted: Array) -> tuple[Array, Array]:
     """The rows whose key is wanted, and for each the first place in `wanted` that has it."""
-    sieve = np.zeros(_SIEVE, bool)
-    sieve[wanted.astype(np.uint16)] = True
-    rows = np.flatnonzero(sieve.take(column.astype(np.uint16)))
+    if len(wanted) <= _FEW:
+        rows = np.flatnonzero(among(column, wanted))
+    else:
+        sieve = np.zeros(_SIEVE, bool)
+        sieve[wanted.astype(np.uint16)] = True
+        rows = np.flatnonzero(sieve.take(column.astype(np.uint16)))
     order = np.argsort(wanted, kind="stable")
     places = order[np.searchsorted(wanted[order], column[rows]).clip(max=len(wanted) - 1)]
     same = wanted[places] == column[rows]

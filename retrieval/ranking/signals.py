@@ -80,7 +80,7 @@ def bridges(claims: ClaimIndex, scores: Array, allowed: Mask, rows: Array | None
         if scores[place] <= 0:
             break
         seed = place if rows is None else int(rows[place])
-        (onward,) = (claims["subject"] == claims["object"][seed]).nonzero()
+        onward = claims.about(int(claims["object"][seed]))
         found.append(Bridge(seed, scores[place], onward[allowed[onward] & (facts[onward] != facts[seed])]))
         scores[place] = 0
     return found

@@ -159,8 +159,8 @@ class _Signals:
                 signals.said_near(self._periods, claims["at"]) | (claims["about_days"] != 0)
             )
             yield rows, self._timeliness(rows)
-        if self._askers is not None:
-            yield np.flatnonzero(among(claims["subject"], self._askers)), self._speaker
+        for asker in () if self._askers is None else set(self._askers.tolist()):
+            yield claims.about(asker), self._speaker
 
     def _timeliness(self, rows: Array | None) -> Array:
         claims = self._claims
