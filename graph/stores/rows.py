@@ -7,7 +7,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 from hitherto.graph.records import Record
@@ -18,6 +17,7 @@ _Decode = Callable[[Any], Any]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_COLUMNS: dict[type[Record], tuple[str, ...]] = {}
 _FILLERS: dict[type[Record], list[tuple[Callable[[Record, Any], None], _Decode | None]]] = {}
 
 
@@ -39,9 +39,10 @@ def encode(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else value
 
 
-@cache
 def columns(kind: type[Record]) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+    if kind not in _COLUMNS:
+        _COLUMNS[kind] = tuple(field.name for field in fields(kind))
+    return _COLUMNS[kind]
 
 
 def to_row(record: Record) -> Row:

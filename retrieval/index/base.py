@@ -100,7 +100,8 @@ class Index(ABC):
 
     def update(self, reader: Reader, touched: Touched | None) -> None:
         """Apply changes, or with None load everything into an empty index."""
-        followed = (self.kind, *self.also_follows, *([Vector] if self.vector_scope else []))
+        followed: list[type[Record]] = [self.kind, *self.also_follows]
+        followed += [Vector] if self.vector_scope else []
         if touched is None or any(touched.get(kind.stored_as) for kind in followed):
             self._stats, self._sources = {}, None
             self._apply(reader, touched)
@@ -140,7 +141,7 @@ class Index(ABC):
         query, vectors = quantise(vector), self["vector"] if rows is None else self.take("vector", rows)
         cosines = np.asarray(simsimd.cdist(vectors, query[None], metric="dot", out_dtype="float32")).ravel()
         cosines *= some(self["scale"], rows)
-        cosines *= 1 / max(simsimd.dot(query, query) ** 0.5, 1)
+        cosines *= 1 / max(float(np.linalg.norm(query)), 1)
         if stats.embedded_count < len(self):
             cosines *= some(stats.embedded, rows)
         return cosines

@@ -84,7 +84,8 @@ class ClaimIndex(CentredIndex):
         if self._subject_tags is None:
             self._subject_tags = self["subject"].astype(np.uint8)
         (rows,) = (self._subject_tags == subject & 0xFF).nonzero()
-        return rows[self["subject"][rows] == subject]
+        own: Array = rows[self["subject"][rows] == subject]
+        return own
 
     def reached(self, column: str, time: int) -> Mask:
         """The rows whose time in this column has come. The mask is kept until the next such time."""

@@ -45,7 +45,8 @@ class _Segment:
         return _Segment(first, terms[starts[:-1]], starts.astype(np.uint32), pairs.astype(np.uint16))
 
     def pairs(self) -> Array:
-        return np.repeat(self.terms, np.diff(self.starts)) | self.rows
+        pairs: Array = np.repeat(self.terms, np.diff(self.starts)) | self.rows
+        return pairs
 
     def stretches(self, bounds: Array) -> Iterator[tuple[int, Array]]:
         """The number and the rows of each term that is here."""
