@@ -10,6 +10,7 @@ from hitherto.graph.records import Record
 from hitherto.graph.stores.base import Store
 from hitherto.graph.stores.copy import record_batches
 from hitherto.graph.stores.sqlite.opening import partial_of
+from hitherto.graph.stores.sqlite.pages import log_of
 from hitherto.graph.stores.sqlite.store import STORE_FILE, SqliteStore
 
 
@@ -18,6 +19,8 @@ def back_up(store: Store, folder: Path) -> int:
     folder = folder.expanduser()
     if os.path.lexists(folder / STORE_FILE):
         raise Conflict(f"{folder} already holds a store: choose a new folder")
+    if os.path.lexists(log := log_of(folder / STORE_FILE)):  # SQLite would lay its pages over the backup
+        raise Conflict(f"{log} is left from another store: choose a new folder")
     # Written under a temporary name, so that an incomplete backup is never mistaken for a complete one.
     partial = partial_of(folder / STORE_FILE)
     try:
@@ -25,7 +28,7 @@ def back_up(store: Store, folder: Path) -> int:
         with closing(SqliteStore(partial)) as target:
             copied = _copy_graphs(store, target)
         # Closing moves SQLite's write-ahead log into the file, and fails silently if the disk is full.
-        if partial.with_name(f"{partial.name}-wal").exists():
+        if log_of(partial).exists():
             raise Unavailable(f"cannot finish the backup in {folder}: is its disk full?")
         partial.rename(folder / STORE_FILE)
         _sync(folder)

@@ -134,6 +134,17 @@ def test_an_interrupted_backup_is_absent_or_refused_and_can_be_made_again(hither
     assert hitherto("status", "--json", "--data", "as-if-killed").json["default"]["facts"] == 1
 
 
+def test_a_backup_is_refused_where_another_store_left_its_log(hitherto, data):
+    """SQLite would lay that log's pages over the backup."""
+    Path("copy").mkdir()
+    with open_memory(data) as memory:
+        memory.graph("default").add("Mia | likes | quince")
+        shutil.copy(data / "hitherto.db-wal", "copy")
+    before = tree(Path("copy"))
+    run = hitherto("backup", "copy", "--data", data)
+    assert run.code == 1 and "hitherto.db-wal" in run.err and tree(Path("copy")) == before
+
+
 DAMAGE = {
     "page": lambda data: overwrite_page(data, "claim"),
     "json": lambda data: sql(data, "UPDATE fact SET claims = ?", f'["{SECRET}'),
