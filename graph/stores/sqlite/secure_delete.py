@@ -10,6 +10,9 @@
 The last sentence fails if SQLite empties the log by itself, as when another program opens the file after a
 crash. So the table `scrub` holds a random token, which is written at the start of each log. If the log lacks
 it, frames were missed, and the whole file is swept, a slice at a time. So is a store of the first format.
+
+A closed store has no log. Its token is then SQLite's schema version, which changes if another program runs
+VACUUM. That fills gaps too, and so also calls for a sweep.
 """
 
 import logging
@@ -34,18 +37,23 @@ _BRIEF_WAIT = 0.05
 _READER_WAITS = (_BRIEF_WAIT, 0.1, 0.25, 0.25, 0.25, 0.25)
 # Slow reads that overlap may never leave so short a pause, so an erasure that is overdue waits longer.
 _OVERDUE_SECONDS, _OVERDUE_WAIT = 60, 2.0
+_SCHEMA_VERSION = "(SELECT schema_version FROM pragma_schema_version)"
 
 
 class _State(NamedTuple):
-    token: bytes | None  # None if nothing was written since the store was last closed
+    token: bytes | int | None  # random bytes if anything was written since the store was last closed
     sweep_from: int | None  # the first page that may still have a stale gap; 0 if it cannot be swept
     erasure: int | None  # the last deletion that is not yet purged
     first_erasure: int | None
+    schema_version: int
 
 
 def note_write(connection: sqlite3.Connection) -> None:
     """Call this in every transaction that writes."""
-    connection.execute("UPDATE scrub SET token = randomblob(16) WHERE token IS NULL")
+    sweep_from = f"CASE WHEN token != {_SCHEMA_VERSION} THEN 1 ELSE sweep_from END"
+    connection.execute(
+        f"UPDATE scrub SET token = randomblob(16), sweep_from = {sweep_from} WHERE typeof(token) != 'blob'"
+    )
 
 
 def is_purged(connection: sqlite3.Connection) -> bool:
@@ -54,7 +62,8 @@ def is_purged(connection: sqlite3.Connection) -> bool:
 
 def _state(connection: sqlite3.Connection) -> _State:
     erasures = "(SELECT max(id) FROM erasure), (SELECT min(id) FROM erasure)"
-    return _State(*connection.execute(f"SELECT token, sweep_from, {erasures} FROM scrub").fetchall()[0])
+    sql = f"SELECT token, sweep_from, {erasures}, {_SCHEMA_VERSION} FROM scrub"
+    return _State(*connection.execute(sql).fetchall()[0])
 
 
 class Scrubber:
@@ -164,12 +173,13 @@ class _Checkpoint:
         self._reader.execute("BEGIN")
         _state(self._reader)
         self._writer.execute("ROLLBACK")
-        emptied = (purging or closing_store) and self._empty_log()
+        # Not during a sweep, which would start over if another process found the log without its token.
+        emptied = (closing_store or (purging and sweep_from is None)) and self._empty_log()
         self._writer.execute("BEGIN IMMEDIATE")
         idle = closing_store and emptied and not size_of(log_of(self._path))
         self._writer.execute(
             "UPDATE scrub SET token = ?, sweep_from = ? WHERE token IS ?",
-            [None if idle else os.urandom(16), sweep_from, state.token],
+            [state.schema_version if idle else os.urandom(16), sweep_from, state.token],
         )
         if emptied and sweep_from is None:
             self._writer.execute("DELETE FROM erasure WHERE id <= ?", [state.erasure])
@@ -207,8 +217,12 @@ class _Checkpoint:
 
 def _scrub(pages: Pages, frames: int, state: _State) -> int | None:
     """Returns the page at which a sweep must go on."""
-    has_token = pages.scrub_logged(frames, state.token or b"")
-    sweep_from = 1 if state.token and not has_token else state.sweep_from
+    if isinstance(state.token, bytes):
+        missed = not pages.scrub_logged(frames, state.token)
+    else:
+        pages.scrub_logged(frames, b"")
+        missed = state.token not in (None, state.schema_version)
+    sweep_from = 1 if missed else state.sweep_from
     if sweep_from is not None:
         sweep_from = pages.sweep(sweep_from, _SLICE_SECONDS)
     pages.sync()

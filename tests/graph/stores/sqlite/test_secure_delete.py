@@ -128,6 +128,40 @@ def test_a_store_of_the_first_format_is_swept_once_in_slices(tmp_path, sweeps, m
     assert sql(tmp_path, "PRAGMA integrity_check") == [("ok",)]
 
 
+def test_a_store_that_another_program_vacuumed_is_swept_once(tmp_path, sweeps):
+    with closing(SqliteStore(tmp_path / STORE_FILE)) as store:
+        churn = Churn(store, seed=1)
+        churn.run(4, changes=400)
+    # Most builds of SQLite have this default, and then the first rows of a table stay in its root page.
+    sql(tmp_path, "PRAGMA secure_delete = OFF", "VACUUM")
+    for is_first in (True, False):
+        sweeps.clear()
+        with closing(SqliteStore(tmp_path / STORE_FILE)) as churn.store:
+            churn.run(3)
+            check(tmp_path, churn.store, churn)
+        assert bool(sweeps) == is_first
+
+
+def test_a_sweep_ends_though_another_store_makes_a_checkpoint_whenever_the_log_is_empty(
+    tmp_path, store, monkeypatch
+):
+    churn = Churn(store, seed=1)
+    churn.run(2)
+    sql(tmp_path, "UPDATE scrub SET sweep_from = 1")
+    empty_log = secure_delete._Checkpoint._empty_log
+
+    def overtaken(checkpoint):
+        emptied = empty_log(checkpoint)
+        other._scrubber._try(0.05)
+        return emptied
+
+    with closing(SqliteStore(tmp_path / STORE_FILE)) as other, monkeypatch.context() as patch:
+        patch.setattr(secure_delete, "_SLICE_SECONDS", 0)
+        patch.setattr(secure_delete._Checkpoint, "_empty_log", overtaken)
+        store.purge()
+    assert sql(tmp_path, "SELECT * FROM erasure") == [] and not marks(tmp_path) & churn.dead
+
+
 @pytest.mark.parametrize("opened_by_another_program", [False, True])
 @pytest.mark.full
 def test_a_crash_needs_a_sweep_only_if_the_log_is_lost(tmp_path, sweeps, opened_by_another_program):
