@@ -2,7 +2,7 @@
 
 import os
 import random
-import uuid
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -12,10 +12,13 @@ from hitherto.graph.stores.sqlite.store import SqliteStore
 from hitherto.graph.timeline import recompute, support
 from hitherto.graph.timeline.intervals import compute
 from hitherto.graph.timeline.recompute import facts_around, read_decisions, rebuild_facts, refresh_facts
+from support.bolt import fresh, tidy
 from support.claims import claim, day
+from support.dialect import memgraph_dialect
+from support.stores import open_at
 
-HISTORIES = int(os.environ.get("HITHERTO_TEST_HISTORIES", 8))
-STEPS = 45
+HISTORIES = int(os.environ.get("HITHERTO_TEST_HISTORIES", 40))
+QUICK, STEPS = 5, 45
 
 
 class History:
@@ -155,17 +158,39 @@ def store(tmp_path_factory):
     store.close()
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
-def test_the_stored_facts_equal_the_timeline_of_all_claims(store, monkeypatch, seed):
-    # With these, even a short history is recomputed in stretches, and its facts do not list every claim.
+@pytest.fixture(autouse=True)
+def everything_is_long(monkeypatch):
+    """Even a short history is then recomputed in stretches, and its facts do not list every claim."""
     monkeypatch.setattr(recompute, "_SHORT", 0)
     monkeypatch.setattr(support, "FIRST", 1)
     monkeypatch.setattr(support, "LATEST", 1)
 
+
+def check_history(store, seed, steps=STEPS):
     def work(writer):
         history = History(writer, seed)
-        for _ in range(STEPS):
+        for _ in range(steps):
             refresh_facts(writer, history.step())
             history.check_stored()
 
-    store.write(store.create_graph("test", uuid.uuid4().hex, "none").id, work)
+    store.write(store.create_graph(fresh(), "history", "none").id, work)
+
+
+@pytest.mark.parametrize(
+    "seed", [pytest.param(seed, marks=[pytest.mark.full] * (seed >= QUICK)) for seed in range(HISTORIES)]
+)
+def test_the_stored_facts_equal_the_timeline_of_all_claims(store, seed):
+    check_history(store, seed)
+
+
+@pytest.mark.full
+def test_on_postgres(postgres_url):
+    with closing(open_at(postgres_url)) as store:
+        for seed in range(3):
+            check_history(store, seed, 30)
+
+
+@pytest.mark.full
+def test_over_bolt(bolt_url):
+    with tidy(bolt_url), memgraph_dialect(), closing(open_at(bolt_url)) as store:
+        check_history(store, 1, 20)
