@@ -136,11 +136,12 @@ def _reaching(slot: SlotReader) -> SlotReader:
 def _stored_around(slot: SlotReader, seeds: list[Claim]) -> list[Computed] | None:
     if any(is_retract_link(claim) or is_event_link(claim) for claim in seeds):
         return None
-    homes = dict(slot.reader.rows(Support, ["id", "fact"], id=[claim.id for claim in seeds]))
+    homes: dict[str, str] = dict(slot.reader.rows(Support, ["id", "fact"], id=[c.id for c in seeds]))
     others = [claim for claim in seeds if claim.id not in homes]
     periods = {(c.valid_from, max(c.valid_from, c.said_at) if c.current else c.valid_from) for c in others}
     facts = slot.reader.by_id(Fact, homes.values())
-    facts |= {fact.id: fact for fact in slot.facts(periods, any(c.cardinality == "event" for c in others))}
+    events = any(claim.cardinality == "event" for claim in others)
+    facts |= {fact.id: fact for fact in slot.facts(slot.joined(periods), events)}
     homes |= {id: fact.id for fact in facts.values() for id in fact.claims}
     # A retracted fact covers no time, so it is not found by the time of a later claim of its own.
     if any(not (claim.ends or claim.withdrawn_at or claim.id in homes) for claim in seeds):

@@ -12,6 +12,7 @@ from hitherto.graph.timeline.decisions import Decisions, Slot
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+_FEW_PERIODS = 4
 
 
 class Cut(NamedTuple):
@@ -76,6 +77,15 @@ class SlotReader:
             wheres += [begun | {"valid_to": None}, begun | {"valid_to": Between(start)}]
             wheres += [{"cardinality": "event", "valid_from": Between(start, end)}] * events
         return list({fact.id: fact for fact in self.reader.find_each(Fact, self._each(*wheres))}.values())
+
+    def joined(self, periods: Collection[tuple[datetime, datetime]]) -> Collection[tuple[datetime, datetime]]:
+        """One period that covers them all, if they are many and few other claims lie between them."""
+        if len(periods) <= _FEW_PERIODS:
+            return periods
+        start, end = min(start for start, _ in periods), max(end for _, end in periods)
+        limit = _FEW_PERIODS * len(periods)
+        between = self.reader.rows(Claim, ["id"], "", limit, **self.where(), valid_from=Between(start, end))
+        return [(start, end)] if len(between) < limit else periods
 
     def has_expired_claims(self) -> bool:
         return bool(

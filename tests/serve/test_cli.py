@@ -51,7 +51,7 @@ def test_ingest_then_ask(hitherto, write):
     assert hitherto("ingest", write(*CHAT), "-g", "mia", "--json").json["added"] == 0
     assert hitherto("search", "home", "-g", "mia", "--json").json["hits"][0]["object"] == "York"
     table = hitherto("search", "home", "-g", "mia", "--as-of", "2024-03-01", "--explain").out
-    assert re.search(r"Mia lives in Leeds\. +10 January 2024 +\d+ June 2024 +Mia +e1", table)
+    assert re.search(r"Mia lives in Leeds\. +10 January 2024 +the week of 3 June 2024 +Mia +e1", table)
     assert "e2" in hitherto("search", "York", "-g", "mia", "--scope", "episodes").out
     assert "York" in hitherto("context", "Where does Mia live?", "-g", "mia").out
     assert re.search(

@@ -138,7 +138,7 @@ class History:
 
     def check_unsaved(self, batch):
         """The facts around some claims are right even before the batch is stored."""
-        asked = [*batch, *([self.some()] if self.claims else [])]
+        asked = [*batch, *(self.some() for _ in range(self.count % 7 * bool(self.claims)))]
         found = facts_around(self.writer, asked, unsaved=batch)
         ids = {each.id for each in asked}
         expected = {c.id: each.fact for each in self.expected(batch) for c in each.claims if c.id in ids}
