@@ -61,6 +61,7 @@ def main(settings, kills):
         began = memory.graph("warm").add_episodes(episodes[:2]) and time.monotonic()
         memory.graph("warm").add_episodes(episodes[2:6])
         pace = time.monotonic() - began
+    Memory(embedder=WordEmbedder(), workers=0, **settings).close()  # imports the store's driver
     for kill in range(kills):
         # What was sent without an answer is sent again, as a client would. Now and then a child may catch
         # up first, since an episode that is in hand at every death is rightly taken for the cause.
