@@ -194,7 +194,8 @@ def _found(
         (Claim, ("id", "quote", "speaker"), {fact.claims[0] for fact, _, _ in best}),
         (Entity, ("id", "name"), {fact.subject_id for fact, _, _ in best}),
     )
-    sources, names = {id: rest for id, *rest in said}, dict(named)
+    sources = {id: rest for id, *rest in said}
+    names: dict[str, str] = dict(named)
     marks, found = read_marks(view.reader, (fact for fact, _, _ in best), time), []
     for fact, row, parts in best:
         quote, speaker = sources.get(fact.claims[0], ("", ""))

@@ -37,7 +37,8 @@ def opening(index: str) -> str:
 
 def best_index(kind: type[Record], where: Where, first_by: str = "") -> str:
     """Its name, or "" for the primary key. `first_by` is the order, if only the first rows are wanted."""
-    usable = (index for index in _indexes(kind) if not index.needs or where.get(index.needs) is not None)
+    every = _indexes(kind.stored_as.lower())
+    usable = (index for index in every if not index.needs or where.get(index.needs) is not None)
     return max([_PRIMARY_KEY, *usable], key=lambda index: _narrowing(index, where, first_by)).name
 
 
@@ -54,11 +55,11 @@ def _narrowing(index: Index, where: Where, first_by: str) -> int:
 
 
 @cache
-def _indexes(kind: type[Record]) -> list[Index]:
+def _indexes(of_table: str) -> list[Index]:
     """As the migrations define them. One that is defined again replaces the earlier."""
     found = {}
     for name, table, listed, condition in _DEFINITION.findall("".join(scripts().values())):
-        if table == kind.stored_as.lower():
+        if table == of_table:
             columns = [each for each in re.findall(r"[a-z_]+", listed) if each not in ("graph", "left")]
             needs = re.findall(r"(\w+) IS NOT NULL", condition)
             found[name] = Index(name, tuple(columns), *needs)

@@ -96,7 +96,8 @@ class Wire:
 
     def _results(self, patience: float) -> Generator[Any, Any, list[Any]]:
         """Sends what is queued and reads all its results, or raises the first error among them."""
-        libpq, results = self._libpq, []
+        libpq = self._libpq
+        results: list[Any] = []
         while libpq.flush():
             yield from self._wait(Wait.RW, patience)
         while libpq.status == ConnStatus.OK:
