@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
-from hitherto.errors import HithertoError, NotFound
+from hitherto.errors import HithertoError, NotFound, Unavailable
 from hitherto.graph.stores.base import FEED_LENGTH, Store
 from hitherto.retrieval.index import snapshots
 from hitherto.retrieval.index.base import Index
@@ -61,6 +61,8 @@ class Saver:
                 except NotFound:
                     self._take_count(graph)
                     self._cache.forget(graph)
+                except Unavailable:  # the store is closed, or reports its own trouble
+                    continue
                 except (OSError, HithertoError) as error:
                     log.warning("an index has no snapshot, so it will be slower to load: %s", error)
 

@@ -1,7 +1,7 @@
 """One bit for each number of each vector, from which a query's cosines are estimated at a glance.
 
 A bit says whether the number is above the graph's average. The bits are stored by dimension, so that a query
-reads only the third of them in which it is strongest, and counts agreements for 64 rows in one operation.
+reads only those in which it is strongest, and counts agreements for 64 rows in one operation.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ import simsimd
 
 from hitherto.retrieval.index.table import Array, Mask
 
-MAX_COUNT = 127  # dimensions that a query reads
+MAX_COUNT = 95  # dimensions that a query reads
 _STEP = 1024  # rows that are converted at a time, and by which the planes grow
 _SAMPLE = 8192  # rows; the spread that they give is good to about 1%
 
