@@ -4,6 +4,7 @@ A read is a snapshot. A write begins by locking its graph's row, so the writers 
 never conflict, and those of other graphs do not wait.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from hitherto.graph.stores.postgres.indexes import opening
 from hitherto.graph.stores.postgres.pool import Pool
 from hitherto.graph.stores.postgres.schema import migrate
 from hitherto.graph.stores.postgres.tables import PostgresReader, PostgresWriter
-from hitherto.graph.stores.postgres.url import parse_url
+from hitherto.graph.stores.postgres.url import Address, parse_url
 from hitherto.graph.stores.postgres.wire import Statement
 from hitherto.graph.stores.rows import Row
 from hitherto.graph.stores.sql import GRAPH_COLUMNS, table
@@ -36,16 +37,27 @@ _DURABLE = (
 )
 
 
+class _Process:
+    """What a forked child must not share: it would read its parent's answers, and wait for its locks."""
+
+    def __init__(self, address: Address) -> None:
+        self.pool = Pool(address)
+        # Threads take one lock for each graph, so that those who wait for it hold no connection.
+        self._writing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._choosing_lock = threading.Lock()
+
+    def lock(self, graph: str) -> threading.Lock:
+        with self._choosing_lock:
+            return self._writing.setdefault(graph, threading.Lock())
+
+
 class PostgresStore(Store):
     def __init__(self, url: str, user: str = "", password: str = "", create: bool = True) -> None:
         """`user` and `password` take the place of any in the URL."""
         self._address = parse_url(url, user, password)
         self._schema = f'"{self._address.schema}"'
         self._graphs = f"SELECT {GRAPH_COLUMNS} FROM {self._schema}.graph"
-        self._pool = Pool(self._address)
-        # Threads take one lock for each graph, so that those who wait for it hold no connection.
-        self._writing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._choosing_lock = threading.Lock()
+        self._processes: dict[int, _Process] = {}
         try:
             with self._pool.connection(lambda connection: migrate(connection, self._address.schema, create)):
                 pass
@@ -130,8 +142,15 @@ class PostgresStore(Store):
             return rows
 
     def _lock(self, graph: str) -> threading.Lock:
-        with self._choosing_lock:
-            return self._writing.setdefault(graph, threading.Lock())
+        return self._process().lock(graph)
+
+    @property
+    def _pool(self) -> Pool:
+        return self._process().pool
+
+    def _process(self) -> _Process:
+        id = os.getpid()
+        return self._processes.get(id) or self._processes.setdefault(id, _Process(self._address))
 
 
 def _graph(rows: list[Row]) -> GraphInfo:

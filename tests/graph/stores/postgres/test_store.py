@@ -225,6 +225,27 @@ def test_a_read_is_a_snapshot_even_of_a_deleted_graph(store, graph):
 
 
 @full
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_leaves_its_parents_connections_alone(store, graph):
+    def session():
+        with store.read(graph) as reader:
+            return reader._connection.rows("SELECT pg_backend_pid()")
+
+    parents = session()
+    with store._lock(graph):  # as when another thread is writing
+        if (child := os.fork()) == 0:
+            try:
+                signal.alarm(60)
+                if session() != parents:
+                    store.write(graph, put_note)
+                store.close()
+            finally:
+                os._exit(0)
+    os.waitpid(child, 0)
+    assert (notes(store, graph), session()) == (1, parents)
+
+
+@full
 def test_an_outage_is_unavailable_and_passes(postgres_url, graph):
     with closing(Relay(postgres_url)) as relay, closing(open_at(relay.url)) as store:
         with pytest.raises(Unavailable, match="lost the store"):
