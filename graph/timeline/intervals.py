@@ -52,6 +52,8 @@ def in_force(claims: Iterable[Claim], decisions: Decisions, known_at: datetime |
 
 def resumed(fact: Fact, claims: list[Claim], marks: list[Claim]) -> Interval:
     """A stored fact as the interval that it was after the last of its claims."""
+    if fact.cardinality == "event":  # nothing confirms it or makes it last
+        return Interval(claims, doubted_by=tuple(marks), resumes=fact)
     interval = Interval([], fact.cardinality == "single", doubted_by=tuple(marks), resumes=fact)
     for claim in claims:
         _add(interval, claim)

@@ -37,6 +37,9 @@ def recompute(slot: SlotReader, changed: Sequence[Claim]) -> Revision | None:
     """None if the slot must be read whole: an edited document or an ended event has no bounded effect."""
     if any(c.source_superseded_at or is_event_link(c) for c in changed) or slot.has_expired_claims():
         return None
+    # Facts are compared by their claims' ids, which stay the same when an episode is read again.
+    if len({(c.id, c.valid_from, c.valid_to, c.current) for c in changed}) > len({c.id for c in changed}):
+        return None
     # A retract link takes back what was said before it, so also claims that come first in the order.
     start = min(Cut(c.valid_from) if is_retract_link(c) else Cut.before(c) for c in changed)
     reach = max(max(c.valid_from, c.said_at) if c.ends and c.current else c.valid_from for c in changed)

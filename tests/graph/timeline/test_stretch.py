@@ -183,6 +183,32 @@ def test_the_stored_facts_equal_the_timeline_of_all_claims(store, seed):
     check_history(store, seed)
 
 
+@pytest.mark.parametrize("ends", [(None, 50), (50, None), (50, 60)])
+def test_a_claim_that_is_read_again_keeps_its_id_and_may_change_its_end(store, ends):
+    old, new = (claim("a", 0, end=end, id="again", cardinality="single") for end in ends)
+    # These lie inside the fact, and leave it open.
+    others = [claim("b", start, id=f"l{start}", ends=True, cardinality="many") for start in range(1, 12)]
+
+    def work(writer):
+        for stored, changed in (([old, *others], [old, *others]), ([new], [old, new])):
+            writer.put(stored)
+            refresh_facts(writer, changed)
+        assert [fact.valid_to for fact in writer.find(Fact)] == [new.valid_to]
+
+    store.write(store.create_graph(fresh(), "history", "none").id, work)
+
+
+def test_an_event_that_is_told_again_lists_the_claims_that_it_would_afresh(store):
+    def work(writer):
+        history = History(writer, 0)
+        for said in range(6):
+            told = claim("a", 0, said=said, id=f"c{said}", cardinality="event", current=said == 2)
+            refresh_facts(writer, history.put([told]))
+            history.check_stored()
+
+    store.write(store.create_graph(fresh(), "history", "none").id, work)
+
+
 @pytest.mark.full
 def test_on_postgres(postgres_url):
     with closing(open_at(postgres_url)) as store:
