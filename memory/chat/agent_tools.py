@@ -82,8 +82,9 @@ def _id_section(lines: list[str], room: int) -> str:
 
 def _report(graph: Graph, episodes: list[str]) -> str:
     facts = {fact.id: fact for id in episodes for fact in graph.facts(episode=id)}.values()
-    stored = [fact for fact in facts if set(episodes) & set(fact.episodes)]
     ended = [fact for fact in facts if fact.ended_by and fact.ended_by.episode in episodes]
+    # A fact that is stated often does not show every episode.
+    stored = [fact for fact in facts if set(episodes) & set(fact.episodes) or fact not in ended]
     lines = [f"Remembered as episode{'s' * (len(episodes) > 1)} {', '.join(episodes)}."]
     lines += _listed("Facts stored:", stored) or ["No fact was stored, but the text can be searched."]
     return "\n".join(lines + (_listed("Facts ended:", ended) or ["No fact ended."]))

@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from hitherto import Memory
+from hitherto.chat.agent_tools import StatedFact, remember
 from hitherto.graph.stores.sqlite.tables import SqliteReader, SqliteWriter
 from hitherto.ingest.summaries import select_facts, staleness
 from support.fakes import WordEmbedder
@@ -154,6 +155,13 @@ def test_a_source_that_is_not_shown_still_counts(restated, memory):
     restated.retract(restated.facts()[0].id)
     assert [(fact.retracted, fact.source_count) for fact in restated.facts()] == [(True, 61)]
     assert found(restated) == []
+
+
+def test_an_agent_is_told_of_its_fact_though_its_episode_is_not_shown(restated):
+    between = StatedFact(
+        subject="gateway", relation="status", object="healthy", valid_from=hour(20.5).isoformat()
+    )
+    assert f"Facts stored:\n- {restated.facts()[0].id}" in remember(restated, None, [between])
 
 
 def test_deleting_sources_leaves_no_trace_of_them(restated):

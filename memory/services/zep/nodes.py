@@ -144,6 +144,7 @@ def show(view: ZepView, chosen: Sequence[str], stats: NodeStats | None = None) -
 def _value(view: ZepView, id: str) -> Json:
     facts = view.reader.find(Fact, "-valid_from", _MAX_EPISODES + 1, object_id=id)
     sources = _sources(view, [episode for fact in facts for episode in reversed(fact.episodes)])
+    sources["episode_uuids_truncated"] |= any(fact.unlisted for fact in facts)
     return {"name": facts[0].object if facts else "", "summary": "", "attributes": {}} | sources
 
 

@@ -46,6 +46,13 @@ def test_each_type_of_episode_gives_edges_and_takes_them_away(zep, team):
     assert "Acme" not in names(zep.graph.node.list(team))
 
 
+def test_a_value_that_is_stated_often_says_that_its_episodes_are_cut_short(zep, site, team):
+    order = {"kind": "json", "content": {"order_id": "A17", "status": "shipped"}}
+    site.memory.graph(team).add_episodes(order | {"at": f"2024-01-{day}"} for day in range(10, 22))
+    (value,) = (node for node in zep.graph.node.list(team) if node.name == "shipped")
+    assert (len(value.episode_uuids), value.episode_uuids_truncated) == (10, True)
+
+
 def test_a_node_is_added_changed_and_deleted(zep, team):
     nodes = [
         NodeInput(name="Ada", label="Person", summary="Leads the team.", attributes={"desk": 4}),
