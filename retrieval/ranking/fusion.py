@@ -203,7 +203,7 @@ def top_rows(scores: Array, groups: Array, wanted: int) -> Array:
     """The best rows, with their ties: enough to hold `wanted` groups, and some to spare."""
     size = max(_POOL, 3 * wanted)
     while size < len(scores) and (least := np.partition(scores, -size)[-size]) > -np.inf:
-        (rows,) = (scores >= least).nonzero()
+        rows = np.flatnonzero(scores >= least)
         if len(set(groups[rows].tolist())) >= wanted:
             return rows
         size *= 4
