@@ -17,11 +17,12 @@ MODEL = CACHE / "SmolLM2-135M.gguf"
 
 
 @contextmanager
-def llama_server(model=MODEL, window=4096, threads=1):
-    """Yields the base URL."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def llama_server(model=MODEL, window=4096, threads=1, port=None):
+    """Yields the base URL. Give the `port` of one that was stopped to start it again."""
+    if port is None:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -c {window} -np 1 -t {threads} --offline --no-webui".split()
     process = subprocess.Popen(
         [SERVER, "-m", model, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
