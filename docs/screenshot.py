@@ -17,14 +17,14 @@ from support.server import serving
 STORY = {
     "2024-02-12T09:30": "Hi! I live in Leeds and I work at Hallow Books. I'm on the Starter plan.",
     "2024-03-20T14:05": "My manager is Tobias Renn. Tobias Renn works at Hallow Books.",
-    "2024-04-22T11:20": "Hallow Books is based in Leeds. I speak Portuguese.",
+    "2024-04-22T11:20": "I speak Portuguese. I play the cello.",
     "2024-06-03T18:40": "I love my Kestrel trainers.",
     "2024-09-16T08:15": "I moved to York last week.",
-    "2024-10-28T12:00": "I sent the Kestrel trainers back, the soles came apart.",
+    "2024-10-28T12:00": "I love Thai curry.",
     "2025-01-20T10:10": "I work at Coldline Freight now. Coldline Freight is located in York.",
     "2025-02-03T16:45": "My manager is Priya Nair. Priya Nair works at Coldline Freight.",
     "2025-05-08T13:25": "I switched to the Pro plan on 28 April.",
-    "2025-06-17T09:00": "Priya Nair leads the Analytics Team. I play the cello.",
+    "2025-06-17T09:00": "Priya Nair leads the Analytics Team.",
 }
 
 
@@ -40,7 +40,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         tell(memory := Memory(folder, clock=clock), clock)
         with serving(memory) as url, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1360, "height": 860}, device_scale_factor=1.5)
+            page = browser.new_page(viewport={"width": 1360, "height": 900}, device_scale_factor=1.5)
             page.goto(url)
             page.locator(".bar", has_text="Starter").click()
             page.get_by_label("True on, as a date").fill("2025-05-20")

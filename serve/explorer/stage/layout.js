@@ -14,7 +14,8 @@ export function arrange(cy, slant) {
     const nodes = part.nodes();
     placeInRings(part);
     if (nodes.length > MAX_IN_RINGS) relax(part);
-    turn(nodes, parts.length > 1 ? Math.min(shape, 1.3) : shape, slant);
+    const isMain = nodes.length > 0.75 * cy.nodes().length; // otherwise it shares the width with other parts
+    turn(nodes, isMain ? shape : Math.min(shape, 1.3), slant);
     separate(nodes);
   }
   if (parts.length > 1) pack(parts.map((part) => part.nodes()), shape);
