@@ -2,7 +2,7 @@
 
 import { followAddress } from "./address.js";
 import { get, inGraph } from "./api.js";
-import { $, count, fill, h, number, sentence } from "./dom.js";
+import { $, count, fill, h, sentence } from "./dom.js";
 import { trouble } from "./notices.js";
 import { openGraph, set, state, watch } from "./state.js";
 import { toMoment } from "./times.js";
@@ -55,7 +55,9 @@ async function readStatus(graph, signal) {
     if (state.graphs.includes(graph)) set({ graphs: state.graphs.filter((name) => name !== graph) });
     return;
   }
-  if (graph === state.graph) set({ status, missing: null, changes: state.changes + hasChanged(status) });
+  if (graph !== state.graph) return;
+  set({ status, missing: null, changes: state.changes + hasChanged(status) });
+  if (!state.graphs.includes(graph)) set({ graphs: [...state.graphs, graph].sort() });
 }
 
 /** A fact can also begin or end just because its time has come. */
@@ -82,7 +84,7 @@ watch(["status"], () => {
   $("counts").textContent = !status ? "" : [
     count(status.episodes, "episode"),
     count(status.entities, "entity", "entities"),
-    `${count(status.facts, "fact")}, ${number(status.ended)} ended`,
+    count(status.facts, "fact"),
   ].join(" · ");
 });
 

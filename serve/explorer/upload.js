@@ -7,7 +7,10 @@ import { refresh } from "./graphs.js";
 import { notify } from "./notices.js";
 import { state } from "./state.js";
 
-const DATE_ORDERS = { "": "Work it out from the file", dmy: "Day first: 3 April", mdy: "Month first: 4 March" };
+const DATE_ORDERS = { "": "Work it out from the file", dmy: "Day first", mdy: "Month first", ymd: "Year first" };
+
+/** The server names the route's parameter, which here is a field. */
+const inOurWords = (text) => text.replace(/date_order(?:=(dmy|mdy|ymd))?/g, (_, order) => `“${order ? DATE_ORDERS[order] : "Dates like 03/04"}”`);
 
 const holdsFiles = (event) => event.dataTransfer?.types.includes("Files");
 
@@ -37,9 +40,9 @@ function offer(files) {
     const failures = [];
     for (const line of lines.filter(({ done }) => !done)) await upload(graph, line, options).catch((error) => failures.push(error));
     refresh();
-    if (failures.length) throw new Refusal(failures[0].status, [...new Set(failures.map(({ message }) => message))].join("; "));
+    if (failures.length) throw new Refusal(failures[0].status, [...new Set(failures.map(({ message }) => inOurWords(message)))].join("; "));
     const added = lines.reduce((sum, { done }) => sum + done.added, 0);
-    const notes = lines.flatMap(({ done }) => done.notes.map(sentence));
+    const notes = lines.flatMap(({ done }) => done.notes.map(inOurWords).map(sentence));
     const total = added ? `Added ${count(added, "episode")}.` : "Nothing in it was new.";
     if (graph === state.graph) notify([total, ...notes.slice(0, 5)].join(" "), { stays: notes.length > 0 });
   });
