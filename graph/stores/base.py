@@ -1,5 +1,6 @@
 """What every store offers. A back end fills in the abstract methods; nothing else knows which it is."""
 
+import secrets
 import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -191,7 +192,9 @@ class Writer(Reader):
         if self._touched:
             revision = self.graph.revision
             touched = {kind: sorted(ids) for kind, ids in self._touched.items()}
-            self.put([FeedEntry(id=str(revision), revision=revision, touched=touched)])
+            # The id tells this write from another that a copy of the database makes at the same revision.
+            id = f"{revision}-{secrets.token_hex(8)}"
+            self.put([FeedEntry(id=id, revision=revision, touched=touched)])
             if revision > FEED_LENGTH:
                 self.remove(FeedEntry, revision=Between(high=revision - FEED_LENGTH))
 

@@ -103,9 +103,10 @@ class Saver:
         with self._cache.open(graph, is_use=False) as view:
             index = view.index(kind)
             if file := self._store.open_cache_file(graph, snapshots.file_name(kind)):
-                file.close()
+                with file:
+                    written = file.read(1)  # a write that failed leaves it empty
                 recent = index.saved and view.graph.revision - index.saved.revision < _MAX_REVISIONS
-                if recent and index.unsaved < _MAX_UNSAVED:
+                if written and recent and index.unsaved < _MAX_UNSAVED:
                     return 0
             return index.nbytes
 

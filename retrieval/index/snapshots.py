@@ -8,7 +8,6 @@ import json
 import logging
 import unicodedata
 import zipfile
-import zlib
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -82,12 +81,12 @@ def _parts(archive: zipfile.ZipFile) -> dict[str, dict[str, Array]]:
 
 def _header(index: Index, reader: Reader, revision: int) -> dict[str, Any]:
     # A database that is put back from a copy reaches the same revision again, but by other writes.
-    last = reader.rows(FeedEntry, ["touched"], "-revision", 1, revision=Between(high=revision))
+    last = reader.rows(FeedEntry, ["id"], "-revision", 1, revision=Between(high=revision))
     return {
         "code": [_FORMAT, *_versions(), repr(index.types), *index.languages],
         "graph": [reader.graph.id, reader.graph.epoch, reader.graph.embedder],
         "revision": revision,
-        "last_write": zlib.crc32(last[0][0].encode()) if last else None,
+        "last_write": last[0][0] if last else None,
     }
 
 

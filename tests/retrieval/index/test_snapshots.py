@@ -221,6 +221,24 @@ def test_a_snapshot_is_ignored_once_an_older_database_is_put_back(open_memory, t
     assert sorted(run(search=True)) == ["figs", "rye", "tea"]
 
 
+def test_nor_is_it_trusted_if_both_histories_end_with_the_same_write(open_memory, tmp_path):
+    def run(liked):
+        with open_memory() as memory:
+            graph = memory.graph("g")
+            graph.add(f"Ana | likes | {liked}")
+            graph.wait()
+            graph.set_block("mood", liked)
+            return objects(graph, "Ana") if liked == "jam" else None
+
+    database = tmp_path / "data" / "hitherto.db"
+    run("tea")
+    copy = database.read_bytes()
+    run("jam")
+    database.write_bytes(copy)
+    run("figs")
+    assert sorted(objects(open_memory().graph("g"), "Ana")) == ["figs", "tea"]
+
+
 @pytest.mark.parametrize("fault", ["no folder", "nearly full", "fills up"])
 def test_a_disk_that_takes_no_snapshot_costs_only_speed(
     memory, graph, folder, open_memory, monkeypatch, fault
@@ -242,3 +260,15 @@ def test_a_disk_that_takes_no_snapshot_costs_only_speed(
     graph = open_memory().graph(graph.name)
     assert objects(graph, "tea") == ["tea"]
     graph.delete_episode("tea")
+
+
+def test_a_snapshot_that_a_full_disk_stopped_is_written_later(memory, graph, saved, monkeypatch):
+    def fill_up(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    graph.delete_episode("secret-id")
+    with monkeypatch.context() as patch:
+        patch.setattr(snapshots, "write", fill_up)
+        save(memory)
+    save(memory)
+    assert all(path.stat().st_size for path in saved.parent.iterdir()) and any(saved.parent.iterdir())
