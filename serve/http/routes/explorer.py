@@ -1,12 +1,16 @@
 """The explorer: its page and files, and the routes that it reads and writes through."""
 
+import asyncio
+from collections.abc import AsyncIterator, Hashable
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Annotated
+from weakref import WeakValueDictionary
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from starlette.staticfiles import StaticFiles
 
+from hitherto import Graph
 from hitherto.serve.http.dependencies import ReadGraph, ReadMemory, WriteGraph
 from hitherto.serve.http.middleware.auth import MEMORY
 from hitherto.services import hosting
@@ -22,6 +26,7 @@ router = APIRouter(tags=["Reading"])
 # These follow the page from release to release, so they are not part of the published API.
 own_routes = APIRouter(include_in_schema=False)
 _IN_GRAPH = f"{GRAPH}/explorer"
+_READS_AT_ONCE = 3  # of one graph; the page opens with this many
 
 # The system's table of media types is not used, since on Windows it may call a script plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml"}
@@ -37,6 +42,23 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",  # so that an upgrade never leaves old modules beside new ones
 }
+
+_turns: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
+
+
+async def _in_turn(graph: ReadGraph, request: Request) -> AsyncIterator[Graph]:
+    """A read may cover every fact, and goes on after the page has given it up for another.
+
+    So only a few run at once, or a dragged slider would take all the server's threads and memory.
+    """
+    key = request.app, hosting.identity_of(graph)
+    async with _turns.setdefault(key, asyncio.Semaphore(_READS_AT_ONCE)):
+        if await request.is_disconnected():
+            raise HTTPException(408, "the caller left before its turn came")
+        yield graph
+
+
+GraphInTurn = Annotated[Graph, Depends(_in_turn, scope="function")]
 
 
 @router.get(f"{GRAPH}/neighbourhood")
@@ -58,42 +80,42 @@ def pulse(graph: ReadGraph) -> graphs.Pulse:
 
 
 @own_routes.get(f"{_IN_GRAPH}/scene")
-def drawing(graph: ReadGraph, query: Annotated[scene.SceneQuery, Query()]) -> scene.Scene:
+def drawing(graph: GraphInTurn, query: Annotated[scene.SceneQuery, Query()]) -> scene.Scene:
     return scene.read_scene(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/axis")
-def axis(graph: ReadGraph) -> timeline.Axis:
+def axis(graph: GraphInTurn) -> timeline.Axis:
     return timeline.read_axis(graph)
 
 
 @own_routes.get(f"{_IN_GRAPH}/timeline")
-def rows(graph: ReadGraph, query: Annotated[timeline.TimelineQuery, Query()]) -> timeline.Timeline:
+def rows(graph: GraphInTurn, query: Annotated[timeline.TimelineQuery, Query()]) -> timeline.Timeline:
     return timeline.read_timeline(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/entity")
-def entity(graph: ReadGraph, query: Annotated[details.EntityQuery, Query()]) -> details.EntityDetails:
+def entity(graph: GraphInTurn, query: Annotated[details.EntityQuery, Query()]) -> details.EntityDetails:
     return details.read_entity(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/fact")
-def fact(graph: ReadGraph, query: Annotated[details.FactQuery, Query()]) -> details.FactDetails:
+def fact(graph: GraphInTurn, query: Annotated[details.FactQuery, Query()]) -> details.FactDetails:
     return details.read_fact(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/facts")
-def facts(graph: ReadGraph, query: Annotated[lists.TableQuery, Query()]) -> lists.Table:
+def facts(graph: GraphInTurn, query: Annotated[lists.TableQuery, Query()]) -> lists.Table:
     return lists.list_facts(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/entities")
-def entities(graph: ReadGraph, query: Annotated[lists.NameQuery, Query()]) -> lists.Names:
+def entities(graph: GraphInTurn, query: Annotated[lists.NameQuery, Query()]) -> lists.Names:
     return lists.list_entities(graph, query)
 
 
 @own_routes.get(f"{_IN_GRAPH}/episodes")
-def episodes(graph: ReadGraph, query: Annotated[lists.EpisodeQuery, Query()]) -> lists.EpisodeExcerpts:
+def episodes(graph: GraphInTurn, query: Annotated[lists.EpisodeQuery, Query()]) -> lists.EpisodeExcerpts:
     return lists.list_episodes(graph, query)
 
 
