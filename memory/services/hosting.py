@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from hitherto.auth.keys import Keyring, read_keyring
 from hitherto.auth.roles import Principal
 from hitherto.chat.state import Failures
-from hitherto.components import open_store
+from hitherto.components import has_no_store, open_store
 from hitherto.graph.stores.sqlite.store import SqliteStore
 from hitherto.graph_api import Graph
 from hitherto.ingest.queue.backlog import Backlog
@@ -17,7 +17,7 @@ from hitherto.memory import Memory, graph_access
 from hitherto.models.onnx.embedder import OnnxEmbedder
 from hitherto.retrieval.index import gate
 from hitherto.services.access import ProjectAccess
-from hitherto.settings import Settings
+from hitherto.settings import Settings, read_settings
 
 R = TypeVar("R")
 
@@ -55,6 +55,15 @@ def is_keyless(settings: Settings) -> bool:
     """Whether a server with these settings would let in a request with no key."""
     with closing(open_store(settings)) as store:
         return read_keyring(store, settings).keyless is not None
+
+
+def open_existing(data: Path | None, project: str | None) -> Memory:
+    """A memory over a store that is there already. A missing one is refused, not made."""
+    return Memory(data, project=project, store=open_store(read_settings(data=data), create=False))
+
+
+def is_absent(data: Path | None) -> bool:
+    return has_no_store(read_settings(data=data))
 
 
 def backlog(memory: Memory) -> Backlog:

@@ -9,9 +9,7 @@ from typing import Annotated
 import typer
 
 from hitherto import Client, InvalidInput, Memory
-from hitherto.components import has_no_store, open_store
-from hitherto.services.hosting import scratch_memory
-from hitherto.settings import read_settings
+from hitherto.services.hosting import is_absent, open_existing, scratch_memory
 
 Url = Annotated[
     str | None,
@@ -27,15 +25,13 @@ def open_memory(
     """Only a command that adds something may create a store, or a mistyped folder would pass for one."""
     if server := _server(data, url):
         return Client(server)
-    if create:
-        return Memory(data, project=project)
-    return Memory(data, project=project, store=open_store(read_settings(data=data), create=False))
+    return Memory(data, project=project) if create else open_existing(data, project)
 
 
 @contextmanager
 def open_memory_if_any(data: Path | None, url: str | None) -> Iterator[Memory]:
     """For a command that is of use before anything is stored. It gets an empty memory then."""
-    absent = not _server(data, url) and has_no_store(read_settings(data=data))
+    absent = not _server(data, url) and is_absent(data)
     with scratch_memory() if absent else open_memory(data, url) as memory:
         yield memory
 
