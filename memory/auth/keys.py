@@ -74,7 +74,7 @@ class Keyring:
         raise Unauthorized(
             "this key is not known, or has been revoked"
             if secret
-            else "send a key, in the header Authorization: Bearer KEY"
+            else "send a key, in the header Authorization: Bearer KEY (a command reads HITHERTO_KEY)"
         )
 
 

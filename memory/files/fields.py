@@ -86,7 +86,9 @@ def to_row(values: Mapping[str, Any], place: int | str, source: InputFile) -> Ro
 
 
 def record_row(values: Mapping[str, Any], place: int | str, source: InputFile) -> Row:
-    source.note("what has no content was read as JSON records; --column content=NAME reads it as messages")
+    source.note(
+        "items with no content field were read as JSON records; for messages, give --column content=NAME"
+    )
     folded = {fold(key): value for key, value in values.items()}
     chosen = source.options.columns.get("at")
     times = (folded[name] for name in _RECORD_TIMES if is_time(name, folded.get(name)))

@@ -220,7 +220,7 @@ def test_async_callers_keep_their_loop(graph):
 def test_keys(local, url, monkeypatch):
     with Client(url) as keyless:
         admin = keyless.create_key("admin")
-        with pytest.raises(Unauthorized):
+        with pytest.raises(Unauthorized, match="reads HITHERTO_KEY"):
             keyless.graphs()
     monkeypatch.setenv("HITHERTO_KEY", admin.secret)
     with Client(url) as client, Client(url, (key := client.create_key("reader")).secret) as reader:
