@@ -34,6 +34,8 @@ _LASTS = 0.35
 _FAITHFUL = 0.6
 _MAX_CLAUSES = 4  # the grammar seldom gets every part of a longer sentence right
 _FIELD = re.compile(r"\w[\w ]{0,28}: [A-Z$£€\d]\S*(?: \S+){0,4}")  # a line such as "Warranty: 3 years"
+# The line above a document's passage: a trail of headings, or the name that `sync` gives to a commit.
+_PASSAGE_TITLE = re.compile(r"›|@[0-9a-f]{12}$")
 
 
 def read_prose(
@@ -168,7 +170,7 @@ class _Reader:
 
 def _kept_verbatim(sentence: list[Clause], missed: list[Clause], partly_reworded: bool) -> list[Clause]:
     """The clauses to keep in the speaker's own words, so that nothing particular is lost."""
-    if not missed or "›" in sentence[0].sentence.text:  # the trail of headings above a passage
+    if not missed or _PASSAGE_TITLE.search(sentence[0].sentence.text):
         return []
     tokens = [token for clause in sentence for token in clause.tokens]
     if len(tokens) == 1 and tokens[0].tag != "contact":  # a heading, or an interjection

@@ -197,3 +197,10 @@ def test_any_run_of_words_is_read_and_quoted_verbatim(read, texts):
     question, text = texts
     for draft in (*read(("Bruno", question + "?"), text), *read(text, kind="text")):
         assert draft.quote in text and draft.text and draft.relation and draft.subject.text
+
+
+@pytest.mark.parametrize("folder", ["handbook", "Team docs"])
+def test_the_name_of_a_synced_commit_is_no_fact(says, folder):
+    commit = f"# {folder}@ac79caf0f36f\n\nThe office is in Leeds.\n[changed office.md]"
+    said = " ".join(says(("Ann", commit), kind="text"))
+    assert "Leeds" in said and "ac79caf0f36f" not in said
