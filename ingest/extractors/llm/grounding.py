@@ -1,12 +1,12 @@
 """Keeps only what the episodes support: a model may invent, misattribute or copy its instructions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from hitherto.graph.ids import fold_name
-from hitherto.graph.records import Episode
+from hitherto.graph.records import Entity, Episode
 from hitherto.ingest.extractors.llm.batching import EpisodePiece
 from hitherto.ingest.extractors.llm.prompt import Background, label
 from hitherto.ingest.extractors.llm.schema import (
@@ -64,7 +64,9 @@ class GroundingChecker:
         background: Background,
         described: Sequence[ReportedEntity],
         passages: dict[str, QuoteSource],
+        entities_named: Callable[[str], list[Entity]],
     ) -> None:
+        self._entities_named = entities_named
         self._pieces = pieces
         self._background = background
         self._described = {fold_name(entity.name): entity for entity in described}
@@ -87,8 +89,8 @@ class GroundingChecker:
         points_back = not english or _points_back(reported, quote, episode, before)
         definite = "the" in words(quote)  # "the free trial" is that of something named before
         object_source = around if points_back or definite or object in others else own
-        on_topic = bool(object) and self._is_topic(subject) and _is_supported(object, own)
-        if not (on_topic or self._is_named(subject, quote, around)) or not words(reported.relation):
+        named = self._is_named(subject, quote, around) or self._is_topic(subject, object, own)
+        if not named or not words(reported.relation):
             return "name"
         if object and not self._is_named(object, quote, object_source):
             return "name"
@@ -173,12 +175,12 @@ class GroundingChecker:
             if fold_name(entity.name) == fold_name(name)
         )
 
-    def _is_topic(self, name: str) -> bool:
+    def _is_topic(self, name: str, object: str, own: set[str]) -> bool:
         """A known thing with no proper name, such as "the allotment", is talked of without being named."""
-        return name.islower() and any(
-            fold_name(entity.name) == fold_name(name) and entity.type.lower() not in ("person", "")
-            for entity in self._background.entities
-        )
+        if not (name.islower() and object and _is_supported(object, own)):
+            return False
+        # The prompt lists the entities that are like the text, which one that goes unnamed seldom is.
+        return any(entity.type.lower() not in ("person", "") for entity in self._entities_named(name))
 
     def _speaks_of(self, other: str, quote: str, piece: EpisodePiece) -> bool:
         """Whether a quotation can be about someone else in the conversation."""

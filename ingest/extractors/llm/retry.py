@@ -110,7 +110,7 @@ class PieceReader:
             reply = parse_reply(completion.text)
         except ValueError:
             raise _Malformed("The language model did not answer with claims in the requested form.") from None
-        checker = GroundingChecker(pieces, background, reply.entities, self._passages)
+        checker = GroundingChecker(pieces, background, reply.entities, self._passages, self._context.entities)
         checked = [checker.check(reported) for reported in reply.claims]
         grounded_claims = _distinct(grounded for grounded in checked if isinstance(grounded, GroundedClaim))
         # A full list may have left claims out, unless it was filled with repeats and inventions.
