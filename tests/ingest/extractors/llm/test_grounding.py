@@ -234,3 +234,15 @@ def test_a_sentence_about_a_thing_may_begin_with_the_speaker(graph, llm):
     llm.script = reader(claim("cedar planks", "dinghy", "has", "cedar planks", **fields))
     graph.add_episodes([message("I gave my dinghy cedar planks to stop a leak.")])
     assert [fact.text for fact in graph.facts()] == [fields["sentence"]]
+
+
+def test_a_known_thing_may_go_unnamed_though_the_prompt_did_not_list_it(graph, llm):
+    tools = ["spade", "rake", "hoe", "trowel", "fork", "shovel", "dibber", "mattock"]
+    ledger = claim("my tax ledger is tidy", "tax ledger", "is", "tidy", subject_type="project")
+    later = ledger | {"quote": "digging tools", "relation": "lists", "object": "digging tools"}
+    llm.script = reader(ledger, later, *(claim(tool, "Edda", "owns", tool) for tool in tools))
+    graph.add_episodes([message(f"I own a {', '.join(tools)}, and my tax ledger is tidy.", thread="a")])
+    graph.add_episodes([message("Now it lists digging tools: each garden spade, rake and hoe.", thread="b")])
+    asked = [request for request in llm.requests if request.episodes][-1]
+    assert "tax ledger" not in asked.data
+    assert ("tax ledger", "digging tools") in {(fact.subject, fact.object) for fact in graph.facts()}
