@@ -15,7 +15,7 @@ const CHOICES = {
 
 const nameOf = (field) => field.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`);
 
-let timer;
+let timer = null;
 let following = false; // the state is being set from the address
 
 function toHash() {
@@ -42,7 +42,7 @@ function decoded(text) {
 
 /** Opens what the address names, or else the first graph. A graph's name cannot hold a slash. */
 export function followAddress() {
-  clearTimeout(timer);
+  cancelWrite();
   const [, name, rest = ""] = /^#?(.*?)(?:\/\?(.*))?$/s.exec(location.hash);
   const given = new URLSearchParams(rest);
   const place = Object.keys(PLACE).map((field) => [field, valueOf(field, given.get(nameOf(field)) ?? "")]);
@@ -52,17 +52,27 @@ export function followAddress() {
   write("replaceState"); // so that it never names a date that was not understood
 }
 
+function cancelWrite() {
+  clearTimeout(timer);
+  timer = null;
+}
+
 function write(how) {
+  cancelWrite();
   if (state.graph !== null && toHash() !== location.hash) history[how](null, "", toHash());
 }
 
 watch(["graph", ...Object.keys(PLACE)], (changed) => {
   if (following) return;
-  clearTimeout(timer);
+  cancelWrite();
   const moved = changed.filter((field) => field in PLACE || field === "graph");
   if (moved.every((field) => field === "tab")) write("replaceState");
   else if (moved.every((field) => GLIDING.includes(field))) timer = setTimeout(write, SETTLE_MS, "pushState");
   else write("pushState");
 });
 
+// A press is a whole step, so a reload or a copied link must have it at once.
+addEventListener("click", () => {
+  if (timer) write("pushState");
+});
 addEventListener("hashchange", followAddress);

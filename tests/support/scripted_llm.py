@@ -77,7 +77,7 @@ def reader(*claims, entities=(), choose=lambda question, option: False):
 
     def script(request):
         if request.questions:
-            return {
+            return {"unsure": []} | {
                 str(line["question"]): [
                     int(n) for n, option in line["options"].items() if choose(line, option)
                 ]
