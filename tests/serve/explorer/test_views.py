@@ -24,10 +24,11 @@ TIMES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgres", marks=pytest.mark.full)])
+def site(request, tmp_path_factory):
     clock = Clock("2025-01-01")
-    memory = plain_memory(tmp_path_factory.mktemp("views"), clock=clock)
+    store = request.getfixturevalue("postgres").new_store() if request.param == "postgres" else None
+    memory = plain_memory(tmp_path_factory.mktemp("views"), clock=clock, store=store)
     nadia = memory.graph("nadia")
     serve_customer(nadia, events=140)
     converse(memory.graph("friends"), turns=90)
