@@ -2,13 +2,15 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from support.loopback import LoopbackServer
 
 WORDS = ["Très ", "bien."]
 REPLY = "".join(WORDS)
 
 
-class ChatServer:
+class ChatServer(LoopbackServer):
     """It says REPLY, unless `script` holds a status and a body. A stream pauses while `go_on` is clear,
     and that of the model "broken" is cut off after its first event."""
 
@@ -16,18 +18,11 @@ class ChatServer:
         self.bodies, self.headers, self.script, self.sent = [], [], [], b""
         self.go_on = threading.Event()
         self.go_on.set()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
+        super().__init__(_Handler)
 
     def __exit__(self, *_):
         self.go_on.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__exit__()
 
 
 def completion(message):

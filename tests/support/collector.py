@@ -2,33 +2,27 @@
 
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
 
 from hitherto import trace_export, tracing
+from support.loopback import LoopbackServer
 
 
-class Collector:
+class Collector(LoopbackServer):
     """`bodies` has every byte that it was sent. It answers nothing while `answering` is clear."""
 
     def __init__(self):
         self.bodies, self.headers = [], []
         self.asked, self.answering = threading.Event(), threading.Event()
         self.answering.set()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
+        super().__init__(_Handler)
 
     def __exit__(self, *_):
         self.answering.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__exit__()
 
     def spans(self, trace=None):
         """Those of one trace, or all. A span's `path` has its ancestors' names and then its own."""

@@ -1,11 +1,12 @@
 """Scripted embedding and reranking servers on loopback, with the limits and errors of the real ones."""
 
 import json
-import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import numpy as np
+
+from support.loopback import LoopbackServer
 
 DIMENSIONS = 16
 
@@ -20,24 +21,14 @@ def score_of(query, text):
     return len(set(query.split()) & set(text.split())) - 0.5
 
 
-class ScriptedServer:
+class ScriptedServer(LoopbackServer):
     """Each item of `script` meets one POST: a status and a body, or a function to run first."""
 
     def __init__(self, key=None):
         self.key = key
         self.script = []
         self.requests, self.headers = [], []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler)
 
     @property
     def posted(self):

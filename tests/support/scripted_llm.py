@@ -1,9 +1,10 @@
 """An OpenAI-compatible server on loopback, whose answers a test decides."""
 
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from support.loopback import LoopbackServer
 
 
 @dataclass
@@ -97,7 +98,7 @@ def reader(*claims, entities=(), choose=lambda question, option: False):
     return script
 
 
-class ScriptedLlm:
+class ScriptedLlm(LoopbackServer):
     """Answers from `queue` while it lasts, then from `script`: a `Reply`, a string or JSON, or a function of
     the request that returns one. Like a real server, it keeps to `window` and to the request's `max_tokens`.
     """
@@ -108,17 +109,7 @@ class ScriptedLlm:
         self.requests = []
         self.window = window
         self.count_tokens = count_tokens
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.llm = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, "/v1")
 
     def prompt_tokens(self, request):
         return self.count_tokens(request.instructions) + self.count_tokens(request.data)
@@ -155,10 +146,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(body, {name.lower(): value for name, value in self.headers.items()}, self.path)
-        self._send(self.server.llm.post(request))
+        self._send(self.server.owner.post(request))
 
     def do_GET(self):
-        self._send(self.server.llm.get(self.path))
+        self._send(self.server.owner.get(self.path))
 
     def _send(self, reply):
         content = reply.body.encode()
