@@ -195,7 +195,8 @@ def _with_surroundings(quote: str, episode: Episode) -> str:
     before, found, after = episode.content.partition(quote)
     if not found or episode.kind == "json":
         return quote
-    lead, tail = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after, 1)[0]
+    near = before[-_AROUND_QUOTE - 2 :]  # with room for a sentence's end; the rest may be a whole document
+    lead, tail = _SENTENCE_END.split(near)[-1], _SENTENCE_END.split(after, 1)[0]
     if len(lead) > _AROUND_QUOTE:
         lead = lead[-_AROUND_QUOTE:].split(" ", 1)[-1]
     if len(tail) > _AROUND_QUOTE:
